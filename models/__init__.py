@@ -1,0 +1,1 @@
+"""Pyomo formulations, and the one bridge to HiGHS, Gurobi and SCIP."""

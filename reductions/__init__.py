@@ -1,0 +1,1 @@
+"""Bounded-degree spanning tree as a learning instance, and back."""

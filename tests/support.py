@@ -1,0 +1,168 @@
+"""What many tests share: reference cases, random problems and an independent solver."""
+
+import itertools
+import json
+import os
+from pathlib import Path
+
+import clarabel
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+
+from treegames import Context, EdgeRules, InputError, Observations, Problem, Roster
+from treegames.core.arrays import as_tree
+
+_OPTIMA = json.loads(Path(__file__).with_name("optima.json").read_text())
+SMALL = {case["name"]: case for case in _OPTIMA["small"]}
+REAL = {case["name"]: case for case in _OPTIMA["real"]}
+
+
+def data_file(relative):
+    """A third-party file under TREEGAMES_DATA; the test is skipped if that is unset."""
+    if not os.environ.get("TREEGAMES_DATA"):
+        pytest.skip("TREEGAMES_DATA is unset")
+    return Path(os.environ["TREEGAMES_DATA"]).resolve() / relative
+
+
+def observations(actions, counts=None, names=None, **others):
+    """Players p0, p1, … with the strategies 0, 1, …"""
+    actions = np.asarray(actions)
+    counts = [2] * actions.shape[1] if counts is None else counts
+    names = names or [f"p{i}" for i in range(len(counts))]
+    return Observations(Roster(names, map(range, counts)), actions, **others)
+
+
+def small_problem(name, **settings):
+    case = SMALL[name]
+    scale = np.array(case["node_scale"])[..., None] if "node_scale" in case else None
+    context = Context(node_features=scale, bias=case.get("bias"))
+    data = observations(case["actions"], case["strategies"], context=context)
+    return Problem(data, **{"C": case["C"], "attractive": "attractive" in case} | settings)
+
+
+def real_problem(name, **settings):
+    case = REAL[name]
+    header, *rows = data_file(f"reference/{case['file']}").read_text().splitlines()
+    n = case["first_columns"]
+    actions = np.loadtxt(rows, delimiter=",", dtype=int)[:, :n]
+    return Problem(observations(actions, names=header.split(",")[:n]), **{"C": 10} | settings)
+
+
+def path_tree(n):
+    return tuple((i, i + 1) for i in range(n - 1))
+
+
+def allowed_trees(problem):
+    """Every spanning tree that keeps the problem's rules, by Prüfer sequence."""
+    n = problem.n_players
+    codes = itertools.product(range(n), repeat=n - 2)
+    trees = (as_tree(nx.from_prufer_sequence(code).edges) for code in codes)
+    return [tree for tree in trees if problem.trees.flaw(tree) is None]
+
+
+def random_problem(seed, players=None, rules=False, **settings):
+    """A small problem that mixes the variants at random. With `rules`, some tree keeps them."""
+    rng = np.random.default_rng(seed)
+
+    def sometimes(chance=0.3):
+        return rng.random() < chance
+
+    n, rows = players or int(rng.integers(3, 6)), int(rng.integers(4, 20))
+    counts = rng.integers(2, 4, n) if sometimes(0.5) else np.full(n, 2)
+    mood = rng.integers(0, 3, (rows, 1))
+    actions = np.where(rng.random((rows, n)) < 0.6, mood, rng.integers(0, 3, (rows, n))) % counts
+    if sometimes(0.2):  # a constant player, who may have no choice at all
+        actions[:, 0], counts[0] = 0, rng.integers(1, 3)
+    if sometimes(0.2):  # twins
+        actions[:, -1], counts[-1] = actions[:, -2], counts[-2]
+    if sometimes():
+        actions[1:][rng.random((rows - 1, n)) < 0.2] = -1
+    context = Context(
+        node_features=rng.normal(size=(rows, n, rng.integers(1, 3))) if sometimes() else None,
+        edge_features=rng.random((rows, rng.integers(1, 3))) if sometimes(0.2) else None,
+        bias=rng.normal(0, 0.3, (rows, n, counts.max())) if sometimes(0.2) else None,
+    )
+    weights = rng.integers(1, 5, rows) / 2 if sometimes() else None
+    data = observations(actions, counts, weights=weights, context=context)
+    drawn = {
+        "C": float(rng.choice([1, 10, 10, 100])),
+        "margin": 0.5 if sometimes(0.2) else None,
+        "slack": "shared" if sometimes(0.15) else "row",
+        "attractive": sometimes(),
+    }
+    while rules:
+        pairs = list(itertools.combinations(data.players, 2))
+        drawn["rules"] = EdgeRules(
+            required=[pair for pair in pairs if sometimes(0.07)],
+            forbidden=[pair for pair in pairs if sometimes(0.1)],
+            candidates=[pair for pair in pairs if sometimes(0.8)] if sometimes() else None,
+            max_degree=int(rng.integers(2, 4)) if sometimes(0.5) else None,
+        )
+        try:
+            rules = not allowed_trees(Problem(data, **drawn))
+        except InputError:
+            continue
+    return Problem(data, **drawn | settings)
+
+
+def clarabel_value(problem, tree, player=None):
+    """F(tree) from a literal QP that shares no code with the package.
+
+    With `player`, the local score g_player on that player's edges in `tree`.
+    """
+    data, n, e = problem.data, problem.n_players, problem.margin
+    k, u, v, b = data.roster.counts, data.node_features, data.edge_features, data.bias
+    owners = range(n) if player is None else [player]
+    tree = [edge for edge in tree if player is None or player in edge]
+    ridge, cost, lines, limits = [], [], [], []
+
+    def variables(shape, weight=0.0, price=0.0):
+        size = int(np.prod(shape))
+        ridge.extend([weight] * size)
+        cost.extend([price] * size)
+        return np.arange(len(ridge) - size, len(ridge)).reshape(shape)
+
+    def at_most(limit, *terms):
+        lines.append([pair for index, by in terms for pair in np.broadcast(index, by)])
+        limits.append(limit)
+
+    node = {i: variables((k[i], u.shape[2]), 1.0) for i in owners}
+    edge = {}
+    for i, j in tree:
+        table = variables((k[i], k[j], v.shape[1]), 2.0 if player is None else 1.0)
+        edge[i, j], edge[j, i] = table, table.transpose(1, 0, 2)
+        if problem.attractive and data.strategies[i] == data.strategies[j]:
+            for s, t in itertools.combinations(range(k[i]), 2):
+                for f in range(v.shape[1]):
+                    at_most(0.0, (table[[s, t], [s, t], f], -1.0), (table[[s, t], [t, s], f], 1.0))
+    total = data.weights[(data.actions >= 0).any(axis=1)].sum()
+    for i in owners:
+        shared = variables((), price=problem.C / (n * e))
+        at_most(0.0, (shared, -1.0))
+        for m, y in enumerate(data.actions):
+            if y[i] < 0 or data.weights[m] == 0:
+                continue
+            price = problem.C / (n * e) * data.weights[m] / total
+            slack = shared if problem.slack == "shared" else variables((), price=price)
+            for a in range(k[i]):
+                terms = [(slack, -1.0), (node[i][a], u[m, i]), (node[i][y[i]], -u[m, i])]
+                for j in (j for j in range(n) if (i, j) in edge and y[j] >= 0):
+                    terms += [(edge[i, j][a, y[j]], v[m]), (edge[i, j][y[i], y[j]], -v[m])]
+                at_most((b[m, i, y[i]] - b[m, i, a]) / e - (a != y[i]), *terms)
+
+    at, index, by = zip(*((r, *term) for r, line in enumerate(lines) for term in line), strict=True)
+    options = clarabel.DefaultSettings()
+    options.verbose = False
+    options.tol_gap_abs = options.tol_gap_rel = options.tol_feas = 1e-11
+    solution = clarabel.DefaultSolver(
+        sparse.diags(ridge, format="csc"),
+        np.array(cost),
+        sparse.csc_matrix((by, (at, index)), shape=(len(lines), len(ridge))),
+        np.array(limits),
+        [clarabel.NonnegativeConeT(len(lines))],
+        options,
+    ).solve()
+    assert "Solved" in str(solution.status)
+    return solution.obj_val * e**2

@@ -1,0 +1,66 @@
+"""Learn tree-structured potential games from joint choices, with proved bounds."""
+
+import importlib
+import sys
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from treegames.core.context import Context
+    from treegames.core.errors import InputError, NoAnswerError, TreegamesError
+    from treegames.core.game import Game
+    from treegames.core.objective import objective
+    from treegames.core.observations import Observations
+    from treegames.core.problem import Problem
+    from treegames.core.result import Result
+    from treegames.core.roster import Roster
+    from treegames.core.rules import EdgeRules
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Context",
+    "EdgeRules",
+    "Game",
+    "InputError",
+    "NoAnswerError",
+    "Observations",
+    "Problem",
+    "Result",
+    "Roster",
+    "TreegamesError",
+    "objective",
+]
+
+# Names are imported on first use, so that `treegames --help` loads no solver.
+_HOMES = {
+    "Context": "core.context",
+    "EdgeRules": "core.rules",
+    "Game": "core.game",
+    "InputError": "core.errors",
+    "NoAnswerError": "core.errors",
+    "Observations": "core.observations",
+    "Problem": "core.problem",
+    "Result": "core.result",
+    "Roster": "core.roster",
+    "TreegamesError": "core.errors",
+    "objective": "core.objective",
+}
+
+
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'treegames' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"treegames.{_HOMES[name]}"), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Importing the module `treegames.learn` must not hide the function of that name.
+        if not (name in _HOMES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *__all__})
+
+
+sys.modules[__name__].__class__ = _Package

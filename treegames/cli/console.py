@@ -1,0 +1,113 @@
+"""Terminal output. Answers go to standard output; progress and notes go to standard error."""
+
+import logging
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from treegames.core.files import dump_json
+from treegames.core.monitor import Progress, relative_gap
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SECONDS_BETWEEN_LOG_LINES = 5.0
+
+
+def printable(text: object) -> str:
+    """Spell out control characters, and any that the terminal cannot encode."""
+    escaped = _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], str(text))
+    encoding = sys.stdout.encoding or "utf-8"
+    return escaped.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def say(line: str = "") -> None:
+    """Print one line of the answer."""
+    print(printable(line))
+
+
+def note(*lines: str) -> None:
+    """Print lines that are not part of the answer."""
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+def print_json(document: Mapping[str, Any]) -> None:
+    """Print the answer as one JSON object."""
+    sys.stdout.write(dump_json(document))
+
+
+def print_error(message: str, as_json: bool) -> None:
+    """Report a failure on one line; with `--json`, standard output still gets its one object."""
+    message = re.sub(r"\s*\n\s*", " ", message).strip()
+    note(f"error: {message}")
+    if as_json:
+        print_json({"error": message})
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:
+    """Print rows in columns. `align` has one letter a column: l (the default) or r."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for title, side in zip(header, align.ljust(len(header)), strict=True):
+        justify: Any = "right" if side == "r" else "left"
+        table.add_column(Text(printable(title)), justify=justify, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+
+
+def _describe(progress: Progress) -> str:
+    parts = [f"{progress.seconds:6.1f} s", f"{progress.stage} {progress.step:,}"]
+    if progress.objective is not None:
+        parts.append(f"objective {progress.objective:.7g}")
+    if progress.bound is not None:
+        parts.append(f"bound {progress.bound:.7g}")
+    if progress.objective is not None and progress.bound is not None:
+        parts.append(f"gap {relative_gap(progress.objective, progress.bound):.2%}")
+    return "  ".join(parts)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    """Yield a progress callback: one live line on a terminal, else a line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status("starting") as status:
+            yield lambda progress: status.update(Text(printable(_describe(progress))))
+        return
+
+    logged: dict[str, float] = {}
+
+    def log(progress: Progress) -> None:
+        last = logged.get(progress.stage)
+        if last is None or progress.seconds - last >= _SECONDS_BETWEEN_LOG_LINES:
+            logged[progress.stage] = progress.seconds
+            note(_describe(progress))
+
+    yield log
+
+
+class _NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def showing_notes() -> Iterator[None]:
+    """Show what the library logs to the `treegames` logger."""
+    logger, handler = logging.getLogger("treegames"), _NoteHandler()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

@@ -1,0 +1,58 @@
+"""The `treegames` command: gathers the subcommands and turns errors into one line."""
+
+import importlib
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from treegames import __version__
+from treegames.cli import commands, console
+from treegames.core.errors import TreegamesError
+
+INTERRUPTED = 130
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"treegames {__version__}")
+        raise typer.Exit
+
+
+def _build_app() -> typer.Typer:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+    @app.callback()
+    def treegames(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        ] = False,
+    ) -> None:
+        """Learn tree-structured potential games from joint choices, with proved bounds."""
+
+    for module in pkgutil.iter_modules(commands.__path__):
+        try:
+            importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+        except Exception as error:  # TEMPORARY: replaced by an explicit list
+            print(f"skipping command {module.name}: {error!r}", file=sys.stderr)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit code."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        with console.showing_notes():
+            return _build_app()(arguments, prog_name="treegames", standalone_mode=False) or 0
+    except TreegamesError as error:
+        message, code = str(error), error.exit_code
+    except typer.TyperException as error:
+        message, code = error.format_message(), error.exit_code
+    except MemoryError:
+        message, code = "out of memory", 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    console.print_error(message, as_json="--json" in arguments)
+    return code

@@ -1,0 +1,1 @@
+"""Data types, errors and the objective that every other layer shares."""

@@ -1,0 +1,140 @@
+"""Time limits, Ctrl-C and progress reports for long computations."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from treegames.core.errors import InputError
+
+Stop: TypeAlias = Literal["time_limit", "interrupted"]
+
+
+class _SolvingClock:
+    """Wall time that stands still while code is compiled or loaded. Pauses may nest."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._pauses = 0
+        self._paused_at = 0.0
+        self._lost = 0.0
+
+    def now(self) -> float:
+        with self._lock:
+            return (self._paused_at if self._pauses else time.perf_counter()) - self._lost
+
+    def pause(self) -> None:
+        with self._lock:
+            if not self._pauses:
+                self._paused_at = time.perf_counter()
+            self._pauses += 1
+
+    def resume(self) -> None:
+        with self._lock:
+            self._pauses -= 1
+            if not self._pauses:
+                self._lost += time.perf_counter() - self._paused_at
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self.pause()
+        try:
+            yield
+        finally:
+            self.resume()
+
+
+clock = _SolvingClock()
+
+
+def relative_gap(objective: float, bound: float) -> float:
+    """(objective − bound) / objective, and 0 where the bound reaches the objective."""
+    return (objective - bound) / objective if objective > max(bound, 0.0) else 0.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a computation stands. `step` counts the stage's own unit: rounds, nodes or epochs."""
+
+    stage: str
+    seconds: float
+    step: int
+    objective: float | None = None
+    bound: float | None = None
+
+
+class Monitor:
+    """Tells an algorithm when to stop, and passes its progress on.
+
+    Parameters
+    ----------
+    time_limit
+        Seconds of solving time, which leaves out compilation; None for no limit.
+    on_progress
+        Called with each report.
+    """
+
+    def __init__(
+        self,
+        time_limit: float | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> None:
+        if time_limit is not None and not time_limit >= 0:
+            raise InputError(f"the time limit must be 0 or more seconds, not {time_limit}")
+        self.time_limit = math.inf if time_limit is None else time_limit
+        self.interrupted = False
+        self.history: list[Progress] = []
+        self._on_progress = on_progress
+        self._started = clock.now()
+
+    @property
+    def seconds(self) -> float:
+        """Solving time so far."""
+        return clock.now() - self._started
+
+    @property
+    def remaining(self) -> float:
+        """Seconds left; infinite without a limit."""
+        return max(0.0, self.time_limit - self.seconds)
+
+    @property
+    def stop(self) -> Stop | None:
+        """Why the algorithm should return what it has, or None if it may go on."""
+        if self.interrupted:
+            return "interrupted"
+        return "time_limit" if self.remaining <= 0 else None
+
+    def report(
+        self, stage: str, step: int, objective: float | None = None, bound: float | None = None
+    ) -> None:
+        """Publish progress, and keep a thinned history of the objective and the bound."""
+        progress = Progress(stage, self.seconds, step, objective, bound)
+        if objective is not None or bound is not None:
+            # The newest report always stands last; earlier ones are 2% apart in time.
+            if len(self.history) > 1 and self.history[-1].seconds < 1.02 * self.history[-2].seconds:
+                self.history.pop()
+            self.history.append(progress)
+        if self._on_progress is not None:
+            self._on_progress(progress)
+
+    @contextmanager
+    def catching_interrupts(self) -> Iterator[None]:
+        """Turn the first Ctrl-C into a request to stop; a second one raises as usual."""
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+
+        def request_stop(*_: object) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            self.interrupted = True
+
+        previous = signal.signal(signal.SIGINT, request_stop)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, previous)

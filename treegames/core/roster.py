@@ -1,0 +1,124 @@
+"""Who plays, and what each player can choose."""
+
+import difflib
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from treegames.core.arrays import Ints, Label
+from treegames.core.errors import InputError
+from treegames.core.files import Json
+from treegames.core.limits import check_table_size
+
+
+def _plain_label(label: object, player: str) -> Label:
+    label = label.item() if isinstance(label, np.generic) else label
+    if isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)):
+        return label
+    raise InputError(f"strategy {label!r} of player {player!r} must be text or a finite number")
+
+
+@dataclass(frozen=True, init=False)
+class Roster:
+    """The players in input order, with their strategies, full names and groups (parties)."""
+
+    players: tuple[str, ...]
+    strategies: tuple[tuple[Label, ...], ...]
+    full_names: tuple[str, ...]
+    groups: tuple[str | None, ...]
+
+    def __init__(
+        self,
+        players: Iterable[str],
+        strategies: Iterable[Iterable[Label]],
+        full_names: Iterable[str] | None = None,
+        groups: Iterable[str | None] | None = None,
+    ) -> None:
+        names = tuple(map(str, players))
+        labels = [tuple(own) for own in strategies]
+        columns = {
+            "strategies": labels,
+            "full_names": names if full_names is None else tuple(map(str, full_names)),
+            "groups": (None,) * len(names)
+            if groups is None
+            else tuple(None if group is None else str(group) for group in groups),
+        }
+        for what, column in columns.items():
+            if len(column) != len(names):
+                raise InputError(f"{len(names)} players, but {what} has {len(column)} entries")
+        columns["strategies"] = tuple(
+            tuple(_plain_label(label, name) for label in own)
+            for name, own in zip(names, labels, strict=True)
+        )
+        vars(self).update(columns, players=names)
+        self._check()
+
+    def _check(self) -> None:
+        if not self.players:
+            raise InputError("there are no players")
+        check_table_size(0, len(self.players), max(map(len, self.strategies)))
+        name, count = Counter(self.players).most_common(1)[0]
+        if count > 1:
+            raise InputError(f"{count} players are named {name!r}; names must differ")
+        orders: dict[frozenset[Label], tuple[Label, ...]] = {}
+        for name, labels in zip(self.players, self.strategies, strict=True):
+            if not labels or len(set(labels)) < len(labels):
+                raise InputError(f"player {name!r} needs one or more strategies, all different")
+            if orders.setdefault(frozenset(labels), labels) != labels:
+                raise InputError(
+                    f"player {name!r} lists the same strategies as an earlier player in another "
+                    "order; use one order"
+                )
+
+    def __len__(self) -> int:
+        return len(self.players)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """Each player's number of strategies."""
+        return np.array([len(labels) for labels in self.strategies], dtype=np.int64)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.players)}
+
+    def index(self, player: str) -> int:
+        """The position of the player with this name."""
+        if player in self._positions:
+            return self._positions[player]
+        folded = {name.casefold(): name for name in self.players}
+        close = difflib.get_close_matches(str(player).casefold(), folded, n=1)
+        hint = f"; did you mean {folded[close[0]]!r}?" if close else ""
+        raise InputError(f"there is no player named {player!r}{hint}")
+
+    def share_strategies(self, i: int, j: int) -> bool:
+        """Whether two players choose among the same labels, so that they can agree."""
+        return self.strategies[i] == self.strategies[j]
+
+    def take(self, positions: Sequence[int]) -> "Roster":
+        """The roster of some players, in the order given."""
+        columns = (self.players, self.strategies, self.full_names, self.groups)
+        return Roster(*([column[i] for i in positions] for column in columns))  # type: ignore[arg-type]
+
+    def to_json(self) -> Json:
+        """The four entries that results and instances share."""
+        return {
+            "players": list(self.players),
+            "strategies": [list(labels) for labels in self.strategies],
+            "full_names": list(self.full_names),
+            "groups": list(self.groups),
+        }
+
+    @classmethod
+    def from_json(cls, document: Json) -> "Roster":
+        """The inverse of `to_json`."""
+        return cls(
+            document["players"],
+            document["strategies"],
+            document.get("full_names"),
+            document.get("groups"),
+        )
