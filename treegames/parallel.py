@@ -1,0 +1,146 @@
+"""Where independent tasks run: in this process, in local processes, or on a Dask cluster.
+
+Algorithms accept any `concurrent.futures.Executor`, and never learn which they were given.
+"""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import ParamSpec, TypeVar
+
+from treegames.core.errors import InputError, NoAnswerError, import_extra
+
+__all__ = ["open_executor"]
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+Arguments = ParamSpec("Arguments")
+
+SECONDS_TO_CONNECT = 10
+
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)
+
+
+def open_executor(
+    jobs: int | None = None, scheduler: str | None = None
+) -> AbstractContextManager[Executor]:
+    """An executor for a `with` block. Leaving the block drops the tasks that are not done.
+
+    Parameters
+    ----------
+    jobs
+        The number of local processes: one a core by default, and 1 for this process alone.
+    scheduler
+        The address of a Dask scheduler, to use its workers instead. They need treegames
+        installed, but no shared file system. A lost worker's tasks run again on another.
+    """
+    if scheduler is not None:
+        return _cluster(scheduler)
+    if jobs is not None and jobs < 1:
+        raise InputError(f"the number of jobs must be at least 1, not {jobs}")
+    jobs = jobs or core_count()
+    return nullcontext(SerialExecutor()) if jobs == 1 else _processes(jobs)
+
+
+class SerialExecutor(Executor):
+    """Runs each task as it is submitted."""
+
+    def submit(
+        self, fn: Callable[Arguments, Value], /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Future[Value]:
+        """Call `fn` now, and return its finished future."""
+        future: Future[Value] = Future()
+        try:
+            future.set_result(fn(*args, **kwargs))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+def as_they_finish(
+    executor: Executor, function: Callable[[Item], Value], items: Iterable[Item]
+) -> Iterator[tuple[Item, Future[Value]]]:
+    """Apply `function` to each item, and yield each finished future without delay."""
+    pending = {}
+    for item in items:
+        future = executor.submit(function, item)
+        if future.done():  # a serial executor would otherwise yield nothing until the end
+            yield item, future
+        else:
+            pending[future] = item
+    for future in as_completed(pending):
+        yield pending[future], future
+
+
+def core_count() -> int:
+    """The cores that this process may use, within any affinity mask or container quota."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+def thread_limits(threads: int) -> dict[str, str]:
+    """Environment variables that hold a new process's numerical libraries to `threads`."""
+    return dict.fromkeys(_THREAD_VARIABLES, str(threads))
+
+
+def end_with_parent(parent: int) -> None:
+    """Make this process exit once the process `parent` is gone, however that ended."""
+
+    def watch() -> None:
+        import psutil
+
+        while os.getppid() == parent and psutil.pid_exists(parent):
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _start_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    end_with_parent(parent)
+
+
+@contextmanager
+def _processes(jobs: int) -> Iterator[Executor]:
+    # Unlike the standard pool, loky needs no `if __name__ == "__main__"` in the user's script.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(
+        jobs, initializer=_start_worker, initargs=(os.getpid(),), env=thread_limits(1)
+    )
+    try:
+        yield pool
+    except BrokenExecutor as error:
+        raise NoAnswerError("a worker process died, perhaps for lack of memory") from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    distributed = import_extra("distributed", "dask")
+    try:
+        client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client:
+        # Dask would otherwise take two calls with equal arguments for one.
+        executor = client.get_executor(pure=False)
+        try:
+            yield executor
+        except distributed.KilledWorker as error:
+            raise NoAnswerError("one task killed every Dask worker that tried it") from error
+        finally:
+            executor.shutdown(wait=False)
