@@ -1,0 +1,137 @@
+"""Equilibria of a random tree game, by the recipe of Garg and Jaakkola (2016, section 4.1)."""
+
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+
+from treegames.core.arrays import Floats, Ints, Tree, as_tree
+from treegames.core.context import MAX_MAGNITUDE, Context
+from treegames.core.errors import InputError, NoAnswerError, require_choice
+from treegames.core.files import Format, Json, PathLike, dump_json, parse_json, write_text
+from treegames.core.game import Game
+from treegames.core.limits import MAX_CELLS, check_limit, check_table_size
+from treegames.core.observations import Observations, Source
+from treegames.core.roster import Roster
+from treegames.instances.text import read_file
+
+GAME_FORMAT = Format("treegames-game", 1)
+SHAPES = ("chain", "star", "random")
+
+
+@dataclass(frozen=True)
+class Synthetic:
+    """Generated observations, the true game behind them, and the arguments that gave both."""
+
+    data: Observations
+    game: Game
+    recipe: Json
+
+
+def generate_synthetic(
+    players: int = 6,
+    samples: int = 100,
+    shape: str = "chain",
+    seed: int = 0,
+    *,
+    strategies: int = 2,
+    context_range: float = 10.0,
+    margin: float | None = None,
+) -> Synthetic:
+    """Draw a game f(y; x) = Σ θ_ij(y_i, y_j) + Σ x_i θ_i(y_i), and equilibria of it.
+
+    Every θ is uniform on [−1, 1]. Each sample draws a context x and a profile at random, and
+    takes random improving moves until there is none.
+
+    Parameters
+    ----------
+    players, strategies
+        The size of the game. The players are named p0, p1, …
+    samples
+        How many equilibria to draw. Those that fail the margin are dropped, so fewer remain.
+    shape
+        "chain", "star" (around p0) or "random" (uniform among all trees).
+    seed
+        The same seed gives the same game and data.
+    context_range
+        Each x_i is uniform within ± this. The smaller it is, the more the edges decide.
+    margin
+        A sample is kept if it beats every deviation by this much; 1/players by default.
+    """
+    require_choice("shape", shape, SHAPES)
+    if players < 2 or strategies < 2 or samples < 1:
+        raise InputError("synthetic data need at least 2 players, 2 strategies and 1 sample")
+    check_table_size(samples, players, strategies)
+    check_limit("edge parameters", 2 * players * strategies**2, MAX_CELLS)
+    margin = 1 / players if margin is None else margin
+    if not (0 <= context_range <= MAX_MAGNITUDE and 0 <= margin <= MAX_MAGNITUDE):
+        raise InputError(f"the context range and the margin must be from 0 to {MAX_MAGNITUDE:g}")
+
+    rng = np.random.default_rng(seed)
+    tree = _draw_tree(shape, players, rng)
+    edges = rng.uniform(-1, 1, (players - 1, strategies, strategies))
+    nodes = rng.uniform(-1, 1, (players, strategies, 1))
+    x = rng.uniform(-context_range, context_range, (samples, players, 1))
+    profiles, leads = _draw_equilibria(tree, x * nodes[..., 0], edges, rng)
+    kept = leads >= margin
+    if not kept.any():
+        raise NoAnswerError(
+            f"no sample beats every deviation by {margin:g}; draw more, or lower the margin"
+        )
+
+    note = (
+        f"Kept {kept.sum():,} of {samples:,} equilibria; the rest do not beat every deviation "
+        f"by {margin:.4g}."
+    )
+    data = Observations(
+        Roster([f"p{i}" for i in range(players)], [range(strategies)] * players),
+        profiles[kept],
+        context=Context(node_features=x[kept]),
+        source=Source(notes=(note,)),
+    )
+    recipe = {
+        "players": players,
+        "samples": samples,
+        "shape": shape,
+        "seed": seed,
+        "strategies": strategies,
+        "context_range": context_range,
+        "margin": margin,
+    }
+    return Synthetic(data, Game.for_data(data, tree, nodes, edges), recipe)
+
+
+def _draw_tree(shape: str, players: int, rng: np.random.Generator) -> Tree:
+    if shape == "random":
+        return as_tree(
+            nx.from_prufer_sequence(rng.integers(players, size=players - 2).tolist()).edges
+        )
+    return as_tree((0 if shape == "star" else i - 1, i) for i in range(1, players))
+
+
+def _draw_equilibria(
+    tree: Tree, own: Floats, edges: Floats, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    from treegames.kernels.settle import settle
+
+    samples, players, strategies = own.shape
+    arcs = np.concatenate([tree, np.flip(tree, axis=1)])
+    order = np.argsort(arcs[:, 0], kind="stable")
+    tables = np.concatenate([edges, edges.transpose(0, 2, 1)])[order]
+    starts = np.searchsorted(arcs[order, 0], np.arange(players + 1))
+    profiles, leads = rng.integers(strategies, size=(samples, players)), np.empty(samples)
+    seed = int(rng.integers(2**32))
+    settle(profiles, own, starts, arcs[order, 1], np.ascontiguousarray(tables), seed, leads)
+    return profiles, leads
+
+
+def save_game(game: Game, path: PathLike) -> None:
+    """Write a game as JSON, atomically, with the same entries as it has in a result."""
+    write_text(path, dump_json(GAME_FORMAT.stamp() | game.to_json()))
+
+
+def load_game(path: PathLike) -> Game:
+    """Read a game that `save_game` wrote."""
+    file = read_file(path)
+    with GAME_FORMAT.decoding(parse_json(file.text(), file.name), file.name) as saved:
+        return Game.from_json(saved)
