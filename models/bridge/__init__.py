@@ -1,0 +1,28 @@
+"""The one bridge from Pyomo models to HiGHS, Gurobi, SCIP and any other solver that Pyomo knows.
+
+A `Solver` is a name with its settings. ``solver.solve(model)`` solves once, and
+``solver.open(model)`` gives a `Session` that passes on only what changed between solves. Both
+return an `Outcome`, and leave the solution in the model's variables if there is one.
+"""
+
+from treegames.models.bridge.outcome import (
+    Kind,
+    LicenceLimitError,
+    ModelSize,
+    Outcome,
+    SolverMissingError,
+    UnsupportedError,
+)
+from treegames.models.bridge.solver import SOLVERS, Session, Solver
+
+__all__ = [
+    "SOLVERS",
+    "Kind",
+    "LicenceLimitError",
+    "ModelSize",
+    "Outcome",
+    "Session",
+    "Solver",
+    "SolverMissingError",
+    "UnsupportedError",
+]

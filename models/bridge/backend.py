@@ -1,0 +1,131 @@
+"""What each solver's adapter provides to the bridge.
+
+Pyomo's interfaces translate a model and track its changes. The adapters then call the solver
+themselves, because Pyomo's own `solve` offers no way to interrupt it or to watch it, and captures
+both output streams meanwhile. They are the only code that reaches inside those interfaces.
+"""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from treegames.core.monitor import Monitor
+from treegames.models.bridge.outcome import Kind, ModelSize, Outcome, UnsupportedError
+
+Model: TypeAlias = Any
+"""A Pyomo model or block. Pyomo has no type annotations."""
+
+OptionValue: TypeAlias = bool | int | float | str
+
+OnProgress: TypeAlias = Callable[[int, float | None, float | None], None]
+"""Called with the nodes so far, the best objective and the bound."""
+
+FEASIBILITY_TOLERANCE = 1e-8
+"""Asked of every solver. The usual 1e-6, summed over a model, would hide a gap of 1e-6."""
+
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What stays the same from solve to solve. `options` go to the solver last, so they win."""
+
+    name: str
+    threads: int
+    seed: int
+    options: Mapping[str, OptionValue]
+
+
+class Run:
+    """One solve: its limits, and the line back to the caller from inside solver callbacks."""
+
+    def __init__(
+        self,
+        monitor: Monitor,
+        seconds: float,
+        gap: float,
+        warm_start: bool,
+        on_progress: OnProgress | None,
+    ) -> None:
+        self.monitor = monitor
+        self.gap = gap
+        self.warm_start = warm_start
+        self.failure: BaseException | None = None
+        self._on_progress = on_progress
+        self._deadline = time.perf_counter() + seconds
+        self._reported_at = -math.inf
+
+    @property
+    def remaining(self) -> float:
+        """Seconds left; infinite without a limit."""
+        return max(0.0, self._deadline - time.perf_counter())
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether the solver should be told to stop."""
+        return self.monitor.interrupted or self.failure is not None
+
+    def report(self, nodes: float, objective: float, bound: float) -> None:
+        """Pass progress on, now and then."""
+        now = time.perf_counter()
+        if self._on_progress is not None and now - self._reported_at >= _SECONDS_BETWEEN_REPORTS:
+            self._reported_at = now
+            try:
+                self._on_progress(int(nodes), finite(objective), finite(bound))
+            except BaseException as error:  # solvers swallow what their callbacks raise
+                self.failure = error
+
+
+class Backend(ABC):
+    """One solver, holding at most one model. Creating it checks the solver and its options."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def kinds(self) -> frozenset[Kind]:
+        """The kinds of model that it takes."""
+
+    @abstractmethod
+    def version(self) -> str:
+        """The solver's version."""
+
+    def licence_limit(self) -> str | None:
+        """What the licence rules out, if anything."""
+        return None
+
+    @abstractmethod
+    def load(self, model: Model) -> ModelSize:
+        """Pass the model to the solver; on later calls, only what changed."""
+
+    @abstractmethod
+    def solve(self, run: Run) -> Outcome:
+        """Solve the loaded model, and store the best solution in its variables."""
+
+    def duals(self, constraints: Sequence[Any]) -> list[float]:
+        """The optimum's derivatives by the constraints' right-hand sides."""
+        raise UnsupportedError(f"{self.settings.name} gives no duals; highs and gurobi do")
+
+    def refusal(self, kind: Kind) -> UnsupportedError:
+        """The error for a kind of model that this solver does not take."""
+        return UnsupportedError(f"{self.settings.name} takes no {kind.value}; gurobi and scip do")
+
+
+def finite(value: float | None) -> float | None:
+    """None for what solvers use to mean infinity."""
+    return float(value) if value is not None and abs(value) < 1e20 else None
+
+
+def store(variables: Iterable[Any], values: Iterable[float]) -> None:
+    """Put a solution into Pyomo variables, which may miss their domains by a tolerance."""
+    for variable, value in zip(variables, values, strict=True):
+        if not variable.fixed:
+            variable.set_value(value, skip_validation=True)
+
+
+def has_start(variable: Any) -> bool:
+    """Whether a Pyomo variable is part of a warm start. The solver works out the others."""
+    return bool(variable.is_integer() and variable.value is not None)

@@ -1,0 +1,183 @@
+"""Gurobi, through gurobipy."""
+
+import difflib
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import gurobipy
+from gurobipy import GRB
+from pyomo.contrib.solver.solvers.gurobi.gurobi_persistent import (
+    GurobiPersistent,
+    GurobiPersistentSolutionLoader,
+)
+
+from treegames.core.errors import InputError
+from treegames.models.bridge.backend import (
+    FEASIBILITY_TOLERANCE,
+    Backend,
+    Model,
+    Run,
+    Settings,
+    finite,
+    has_start,
+    store,
+)
+from treegames.models.bridge.outcome import (
+    Kind,
+    LicenceLimitError,
+    ModelSize,
+    Outcome,
+    SolveStatus,
+)
+
+_FREE_LIMIT = "2,000 variables and 2,000 constraints, or 200 variables once a term is quadratic"
+_STATUSES: dict[int, SolveStatus] = {
+    GRB.OPTIMAL: "optimal",
+    GRB.TIME_LIMIT: "time_limit",
+    GRB.INTERRUPTED: "interrupted",
+    GRB.INFEASIBLE: "infeasible",
+    GRB.INF_OR_UNBD: "infeasible",
+    GRB.UNBOUNDED: "unbounded",
+    GRB.CUTOFF: "other_limit",
+    GRB.ITERATION_LIMIT: "other_limit",
+    GRB.NODE_LIMIT: "other_limit",
+    GRB.SOLUTION_LIMIT: "other_limit",
+    GRB.USER_OBJ_LIMIT: "other_limit",
+    GRB.WORK_LIMIT: "other_limit",
+    GRB.MEM_LIMIT: "other_limit",
+}
+
+
+@functools.cache
+def _silent_environment() -> Any:
+    """The default environment prints a banner on standard output."""
+    try:
+        return gurobipy.Env(params={"OutputFlag": 0})
+    except gurobipy.GurobiError as error:
+        raise LicenceLimitError(f"gurobi has no valid licence: {error}") from error
+
+
+class _Interface(GurobiPersistent):  # type: ignore[misc]
+    env = staticmethod(_silent_environment)
+
+
+class GurobiBackend(Backend):
+    """Every kind of model, as far as the licence goes."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._interface = _Interface()
+        self._options = {
+            name: _checked_value(name, value) for name, value in settings.options.items()
+        }
+
+    def kinds(self) -> frozenset[Kind]:
+        return frozenset(Kind)
+
+    def version(self) -> str:
+        return ".".join(map(str, gurobipy.gurobi.version()))
+
+    def licence_limit(self) -> str | None:
+        with gurobipy.Model(env=_silent_environment()) as probe:
+            probe.addVars(2001)
+            try:
+                probe.optimize()
+            except gurobipy.GurobiError:
+                return _FREE_LIMIT
+        return None
+
+    def load(self, model: Model) -> ModelSize:
+        if self._interface._solver_model is None:
+            self._interface.set_instance(model)
+        else:
+            self._interface.update()
+        self._interface._update_gurobi_model()
+        held = self._interface._solver_model
+        constraints = held.NumConstrs + held.NumQConstrs
+        return ModelSize(held.NumVars, held.NumIntVars, constraints, held.NumNZs)
+
+    def solve(self, run: Run) -> Outcome:
+        held, columns = self._interface._solver_model, self._interface._pyomo_var_to_solver_var_map
+        self._configure(held, run)
+        if held.IsMIP:
+            for variable, column in columns.items():
+                given = run.warm_start and has_start(variable)
+                column.Start = variable.value if given else GRB.UNDEFINED
+
+        def poll(_: Any, where: int) -> None:
+            if where == GRB.Callback.MIP:
+                state = (GRB.Callback.MIP_NODCNT, GRB.Callback.MIP_OBJBST, GRB.Callback.MIP_OBJBND)
+                run.report(*map(held.cbGet, state))
+            if run.cancelled:
+                held.terminate()
+
+        try:
+            held.optimize(poll)
+        except gurobipy.GurobiError as error:
+            if error.errno != GRB.Error.SIZE_LIMIT_EXCEEDED:
+                return Outcome(status="error", message=str(error))
+            return Outcome(
+                status="licence_limit",
+                message=f"the free licence allows {_FREE_LIMIT}, and the model has "
+                f"{held.NumVars:,} variables and {held.NumConstrs + held.NumQConstrs:,} "
+                "constraints; use highs or scip",
+            )
+        status, objective = _STATUSES.get(held.Status, "error"), None
+        if held.SolCount:
+            objective = held.ObjVal
+            store(columns.keys(), held.getAttr("X", list(columns.values())))
+        if held.IsMIP and status != "error":
+            bound = finite(getattr(held, "ObjBound", None))
+        else:
+            bound = objective if status == "optimal" else None
+        message = f"status code {held.Status}" if status in ("error", "other_limit") else ""
+        nodes = int(held.NodeCount)
+        return Outcome(
+            status=status, objective=objective, bound=bound, nodes=nodes, message=message
+        )
+
+    def duals(self, constraints: Sequence[Any]) -> list[float]:
+        interface = self._interface
+        duals = GurobiPersistentSolutionLoader(
+            interface._solver_model,
+            interface._pyomo_model,
+            interface._pyomo_var_to_solver_var_map,
+            interface._pyomo_con_to_solver_con_map,
+        ).get_duals(constraints)
+        return [duals[constraint] for constraint in constraints]
+
+    def _configure(self, held: Any, run: Run) -> None:
+        parameters = {
+            "Threads": self.settings.threads,
+            "Seed": self.settings.seed,
+            "TimeLimit": run.remaining,
+            "MIPGap": run.gap,
+            "MIPGapAbs": 0.0,
+            "FeasibilityTol": FEASIBILITY_TOLERANCE,
+            "IntFeasTol": FEASIBILITY_TOLERANCE,
+            "OptimalityTol": FEASIBILITY_TOLERANCE,
+            "BarConvTol": 1e-11,
+        }
+        for name, value in (parameters | self._options).items():
+            held.setParam(name, value)
+
+
+def _checked_value(name: str, value: object) -> object:
+    """The value in the parameter's type. Gurobi itself would clip one that is out of range."""
+    names = {known.lower(): known for known in dir(GRB.Param) if not known.startswith("_")}
+    if name.lower() not in names:
+        close = difflib.get_close_matches(name.lower(), names, n=1)
+        hint = f"; did you mean {names[close[0]]!r}?" if close else ""
+        raise InputError(f"gurobi has no option {name!r}{hint}")
+    with gurobipy.Model(env=_silent_environment()) as probe:
+        _, kind, _, least, most, _ = probe.getParamInfo(name)
+    if kind is str:
+        return str(value)
+    try:
+        number = float(value)  # type: ignore[arg-type]
+        if least <= number <= most and kind(number) == number:
+            return kind(number)
+    except ValueError:
+        pass
+    raise InputError(f"gurobi does not take {value!r} for its option {name!r}")

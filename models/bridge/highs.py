@@ -1,0 +1,107 @@
+"""HiGHS, through highspy."""
+
+import difflib
+from collections.abc import Sequence
+from typing import Any
+
+import highspy
+import numpy as np
+from pyomo.contrib.solver.common.util import IncompatibleModelError
+from pyomo.contrib.solver.solvers.highs import Highs
+
+from treegames.core.errors import InputError
+from treegames.models.bridge.backend import Backend, Model, Run, Settings, finite, has_start, store
+from treegames.models.bridge.highs_engine import Engine, Point
+from treegames.models.bridge.highs_qp import solve_checked
+from treegames.models.bridge.outcome import Kind, ModelSize, Outcome
+
+
+class HighsBackend(Backend):
+    """LPs, MILPs and convex QPs. A QP's answer is checked by its duality gap."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._interface = Highs()
+        self._engine: Engine | None = None
+        self._point: Point | None = None
+        self._integers = 0
+        if settings.options:
+            _check_options(settings)
+
+    def kinds(self) -> frozenset[Kind]:
+        return frozenset({Kind.LP, Kind.MILP, Kind.QP})
+
+    def version(self) -> str:
+        return ".".join(map(str, self._interface.version()))
+
+    def load(self, model: Model) -> ModelSize:
+        try:
+            if self._engine is None:
+                self._interface.set_instance(model)
+                self._engine = Engine(self._interface._solver_model, self.settings)
+            else:
+                self._interface.update()
+        except IncompatibleModelError as error:
+            raise self.refusal(Kind.CONES) from error
+        highs = self._engine.highs
+        integers = {at: v for at, v in self._columns().items() if v.is_integer()}
+        if integers and highs.getHessianNumNz():
+            if not all(variable.fixed for variable in integers.values()):
+                raise self.refusal(Kind.MIQP)
+            # HiGHS goes by a column's type, even when its value is fixed.
+            continuous = np.full(len(integers), highspy.HighsVarType.kContinuous)
+            highs.changeColsIntegrality(len(integers), np.array(list(integers)), continuous)
+            integers = {}
+        self._integers = len(integers)
+        return ModelSize(highs.getNumCol(), len(integers), highs.getNumRow(), highs.getNumNz())
+
+    def solve(self, run: Run) -> Outcome:
+        assert self._engine is not None
+        highs, columns = self._engine.highs, self._columns()
+        if run.warm_start and (start := {at: v.value for at, v in columns.items() if has_start(v)}):
+            values = np.array(list(start.values()), dtype=np.float64)
+            highs.setSolution(len(start), np.array(list(start), dtype=np.int32), values)
+        if highs.getHessianNumNz():
+            outcome, self._point = solve_checked(self._engine, run)
+        else:
+            outcome, self._point = self._solve_linear(self._engine, run)
+        if self._point is not None:
+            store(columns.values(), self._point.values[list(columns)].tolist())
+        return outcome
+
+    def duals(self, constraints: Sequence[Any]) -> list[float]:
+        assert self._point is not None
+        rows = self._interface._pyomo_con_to_solver_con_map
+        return [float(self._point.duals[rows[constraint]]) for constraint in constraints]
+
+    def _columns(self) -> dict[int, Any]:
+        positions = self._interface._pyomo_var_to_solver_var_map
+        return {at: self._interface._vars[key][0] for key, at in positions.items()}
+
+    def _solve_linear(self, engine: Engine, run: Run) -> tuple[Outcome, Point | None]:
+        status = engine.solve(run, integer=bool(self._integers))
+        info, point = engine.highs.getInfo(), engine.point()
+        objective = None if point is None else info.objective_function_value
+        if self._integers and status != "error":
+            bound = finite(info.mip_dual_bound)
+        else:
+            bound = objective if status == "optimal" else None
+        nodes = max(0, info.mip_node_count)
+        message = engine.status_text() if status in ("error", "other_limit") else ""
+        outcome = Outcome(
+            status=status, objective=objective, bound=bound, nodes=nodes, message=message
+        )
+        return outcome, point
+
+
+def _check_options(settings: Settings) -> None:
+    """HiGHS only returns a code for a bad option, and Pyomo drops it."""
+    highs = highspy.Highs()
+    for name, value in settings.options.items():
+        highs.silent()
+        if highs.getOptionType(name)[0] != highspy.HighsStatus.kOk:
+            close = difflib.get_close_matches(name, dir(highs.getOptions()), n=1)
+            hint = f"; did you mean {close[0]!r}?" if close else ""
+            raise InputError(f"highs has no option {name!r}{hint}")
+        if highs.setOptionValue(name, str(value)) != highspy.HighsStatus.kOk:
+            raise InputError(f"highs does not take {value!r} for its option {name!r}")

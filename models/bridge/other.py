@@ -1,0 +1,156 @@
+"""Any other solver that Pyomo knows, through the interface that all of them share."""
+
+import difflib
+import io
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyomo.environ as pyo
+from pyomo.common.collections import ComponentSet
+from pyomo.common.log import LoggingIntercept
+from pyomo.common.tee import capture_output
+from pyomo.core.expr import identify_variables
+from pyomo.opt import TerminationCondition
+
+from treegames.core.errors import InputError
+from treegames.models.bridge.backend import Backend, Model, Run, Settings, finite
+from treegames.models.bridge.outcome import (
+    Kind,
+    ModelSize,
+    Outcome,
+    SolverMissingError,
+    SolveStatus,
+)
+
+_STATUSES: dict[Any, SolveStatus] = {
+    TerminationCondition.optimal: "optimal",
+    TerminationCondition.globallyOptimal: "optimal",
+    TerminationCondition.locallyOptimal: "optimal",  # our models are convex
+    TerminationCondition.maxTimeLimit: "time_limit",
+    TerminationCondition.userInterrupt: "interrupted",
+    TerminationCondition.infeasible: "infeasible",
+    TerminationCondition.infeasibleOrUnbounded: "infeasible",
+    TerminationCondition.unbounded: "unbounded",
+    TerminationCondition.maxIterations: "other_limit",
+    TerminationCondition.maxEvaluations: "other_limit",
+    TerminationCondition.feasible: "other_limit",
+    TerminationCondition.intermediateNonInteger: "other_limit",
+    TerminationCondition.licensingProblems: "licence_limit",
+}
+_NEEDS = {
+    Kind.LP: ("linear",),
+    Kind.MILP: ("integer",),
+    Kind.QP: ("quadratic_objective",),
+    Kind.MIQP: ("integer", "quadratic_objective"),
+    Kind.CONES: ("integer", "quadratic_constraint"),
+}
+
+
+class OtherBackend(Backend):
+    """The shared interface has no seed, threads or gap: give those as the solver's own options.
+
+    Options are passed on unchecked, and passing the model on counts as solving time.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._model: Model = None
+        _check_name(settings.name)
+        try:
+            with _silence():
+                self._solver = pyo.SolverFactory(settings.name)
+                available = bool(self._solver.available(exception_flag=False))
+        except Exception:  # each interface has its own way to miss its solver
+            available = False
+        if not available:
+            raise SolverMissingError(f"the solver {settings.name} is not installed")
+
+    def kinds(self) -> frozenset[Kind]:
+        if not hasattr(self._solver, "has_capability"):  # newer interfaces declare nothing
+            return frozenset(Kind)
+        declared = self._solver.has_capability
+        return frozenset(kind for kind, needs in _NEEDS.items() if all(map(declared, needs)))
+
+    def version(self) -> str:
+        with _silence():
+            return ".".join(map(str, self._solver.version() or ["unknown"]))
+
+    def load(self, model: Model) -> ModelSize:
+        self._model = model
+        constraints = list(model.component_data_objects(pyo.Constraint, active=True))
+        variables, nonzeros = ComponentSet(identify_variables(self._objective().expr)), 0
+        for constraint in constraints:
+            used = list(identify_variables(constraint.body))
+            variables.update(used)
+            nonzeros += len(used) if constraint.body.polynomial_degree() == 1 else 0
+        integers = sum(variable.is_integer() for variable in variables)
+        return ModelSize(len(variables), integers, len(constraints), nonzeros)
+
+    def solve(self, run: Run) -> Outcome:
+        arguments: dict[str, Any] = {"load_solutions": False, "options": {**self.settings.options}}
+        if math.isfinite(run.remaining):
+            arguments["timelimit"] = max(1, math.ceil(run.remaining))  # some take whole seconds
+        try:
+            with _silence():
+                if hasattr(self._solver, "set_instance"):
+                    self._solver.set_instance(self._model)
+                results = self._solver.solve(self._model, **arguments)
+                status = _STATUSES.get(results.solver.termination_condition, "error")
+                solved = self._load_solution(results, status)
+        except Exception as error:  # each interface has its own errors
+            return Outcome(status=_cause(run) or "error", message=" ".join(str(error).split()))
+        objective = pyo.value(self._objective(), exception=False) if solved else None
+        if status in ("error", "other_limit"):
+            status = _cause(run) or status
+        return Outcome(
+            status=status,
+            objective=objective,
+            bound=self._bound(results) if status in ("optimal", "time_limit") else None,
+            message="" if status == "optimal" else str(results.solver.termination_condition),
+        )
+
+    def _objective(self) -> Any:
+        return next(self._model.component_data_objects(pyo.Objective, active=True))
+
+    def _load_solution(self, results: Any, status: SolveStatus) -> bool:
+        fractional = TerminationCondition.intermediateNonInteger
+        if not len(results.solution) or results.solver.termination_condition == fractional:
+            return False
+        if status not in ("optimal", "time_limit", "interrupted", "other_limit"):
+            return False
+        self._model.solutions.load_from(results)
+        return True
+
+    def _bound(self, results: Any) -> float | None:
+        problem = results.problem
+        bound = problem.lower_bound if self._objective().is_minimizing() else problem.upper_bound
+        return finite(bound) if isinstance(bound, int | float) else None
+
+
+def _cause(run: Run) -> SolveStatus | None:
+    """A solver that is stopped from outside seldom says why."""
+    if run.cancelled:
+        return "interrupted"
+    return "time_limit" if run.remaining <= 0 else None
+
+
+def _check_name(name: str) -> None:
+    if name == "scip_persistent":
+        raise InputError("scip_persistent can hang on the smallest QP; use scip")
+    # Pyomo would take any other name for a program to run.
+    known = [known for known in pyo.SolverFactory if not known.startswith("_")]
+    if name not in known and not name.startswith("asl:"):
+        close = difflib.get_close_matches(name.lower(), known, n=1)
+        hint = f"; did you mean {close[0]}?" if close else ""
+        raise InputError(
+            f"unknown solver {name!r}; choose highs, gurobi, scip or another that Pyomo knows{hint}"
+        )
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """Pyomo logs to standard output, and so do many solvers."""
+    with LoggingIntercept(io.StringIO(), "pyomo"), capture_output(capture_fd=True):
+        yield

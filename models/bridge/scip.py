@@ -1,0 +1,132 @@
+"""SCIP, through PySCIPOpt (the `scip` extra)."""
+
+import difflib
+from typing import Any
+
+from pyomo.common.tee import capture_output
+from pyomo.common.timing import HierarchicalTimer
+from pyomo.contrib.solver.solvers.scip.scip_direct import ScipDirect
+
+from treegames.core.errors import InputError, import_extra
+from treegames.models.bridge.backend import (
+    FEASIBILITY_TOLERANCE,
+    Backend,
+    Model,
+    OptionValue,
+    Run,
+    Settings,
+    finite,
+    has_start,
+    store,
+)
+from treegames.models.bridge.outcome import Kind, ModelSize, Outcome, SolveStatus
+
+_STATUSES: dict[str, SolveStatus] = {
+    "optimal": "optimal",
+    "gaplimit": "optimal",
+    "timelimit": "time_limit",
+    "userinterrupt": "interrupted",
+    "infeasible": "infeasible",
+    "inforunbd": "infeasible",
+    "unbounded": "unbounded",
+}
+_NO_TIME_LIMIT = 1e20
+_CONTINUOUS_GAP = 1e-8  # SCIP treats a QP like a MIP, and can branch for ever on the last digits
+
+
+class ScipBackend(Backend):
+    """Every kind of model, without duals. Pyomo's persistent interface can hang, so each solve
+    starts from a fresh copy of the model.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._scip = import_extra("pyscipopt", "scip")
+        self._interface = ScipDirect()
+        self._integers = 0
+        defaults = self._scip.Model().getParams() if settings.options else {}
+        self._options = {
+            name: self._checked_value(defaults, name, value)
+            for name, value in settings.options.items()
+        }
+
+    def kinds(self) -> frozenset[Kind]:
+        return frozenset(Kind)
+
+    def version(self) -> str:
+        held = self._scip.Model()
+        return f"{held.getMajorVersion()}.{held.getMinorVersion()}.{held.getTechVersion()}"
+
+    def load(self, model: Model) -> ModelSize:
+        config = self._interface.config(value={"timer": HierarchicalTimer()})
+        held, _, _ = self._interface._create_solver_model(model, config)
+        self._integers = held.getNBinVars() + held.getNIntVars()
+        # Pyomo adds a variable and a constraint for the objective; they are not counted.
+        rows = self._interface._pyomo_con_to_solver_con_map.values()
+        nonzeros = sum(held.getConsNVars(row) for row in rows if row.isLinear())
+        return ModelSize(held.getNVars() - 1, self._integers, len(rows), nonzeros)
+
+    def solve(self, run: Run) -> Outcome:
+        held, columns = self._interface._solver_model, self._interface._pyomo_var_to_solver_var_map
+        self._configure(held, run)
+        if run.warm_start and (given := [v for v in columns if has_start(v)]):
+            start = held.createPartialSol()
+            for variable in given:
+                start[columns[variable]] = variable.value
+            held.addSol(start)
+
+        def poll(model: Any, _: Any) -> None:
+            if model.getStage() == self._scip.SCIP_STAGE.SOLVING:
+                run.report(model.getNTotalNodes(), model.getPrimalbound(), model.getDualbound())
+            if run.cancelled:
+                model.interruptSolve()
+
+        events = self._scip.SCIP_EVENTTYPE
+        held.attachEventHandlerCallback(
+            poll, [events.PRESOLVEROUND, events.LPEVENT, events.NODESOLVED, events.ROWADDEDLP]
+        )
+        try:
+            held.optimize()
+        except Exception as error:  # PySCIPOpt raises nothing more specific
+            return Outcome(status="error", message=str(error))
+        word, objective = held.getStatus(), None
+        status = _STATUSES.get(word, "other_limit" if word.endswith("limit") else "error")
+        if held.getNSols() and status != "unbounded":
+            best, objective = held.getBestSol(), held.getObjVal()
+            store(columns.keys(), [held.getSolVal(best, column) for column in columns.values()])
+        return Outcome(
+            status=status,
+            objective=objective,
+            bound=finite(held.getDualbound()),
+            nodes=held.getNTotalNodes(),
+            message=word if status in ("error", "other_limit") else "",
+        )
+
+    def _configure(self, held: Any, run: Run) -> None:
+        held.hideOutput("display/verblevel" not in self._options)
+        parameters = {
+            "lp/threads": self.settings.threads,
+            "randomization/randomseedshift": self.settings.seed,
+            "limits/time": min(run.remaining, _NO_TIME_LIMIT),
+            "limits/gap": run.gap if self._integers else _CONTINUOUS_GAP,
+            "numerics/feastol": FEASIBILITY_TOLERANCE,
+            "misc/catchctrlc": False,  # its own handler prints on standard output
+            "heuristics/completesol/maxunknownrate": 1.0,  # or it ignores a start of integers only
+        }
+        held.setParams(parameters | self._options)
+
+    def _checked_value(self, defaults: dict[str, Any], name: str, value: OptionValue) -> object:
+        if name not in defaults:
+            close = difflib.get_close_matches(name, defaults, n=1)
+            hint = f"; did you mean {close[0]!r}?" if close else ""
+            raise InputError(f"scip has no option {name!r}{hint}")
+        kind = type(defaults[name])
+        try:
+            if kind is bool:
+                return {"true": True, "1": True, "false": False, "0": False}[str(value).lower()]
+            typed = kind(str(value))
+            with capture_output(capture_fd=True):  # SCIP prints its own complaint
+                self._scip.Model().setParam(name, typed)
+        except (KeyError, ValueError, TypeError, OverflowError) as error:
+            raise InputError(f"scip does not take {value!r} for its option {name!r}") from error
+        return typed

@@ -1,0 +1,181 @@
+"""Solvers by name, and sessions of repeated solves."""
+
+import importlib
+import math
+import signal
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pyomo.common.tee import redirect_fd
+
+from treegames.core.arrays import Floats
+from treegames.core.errors import InputError
+from treegames.core.monitor import Monitor
+from treegames.models.bridge.backend import Backend, Model, OnProgress, OptionValue, Run, Settings
+from treegames.models.bridge.gurobi import GurobiBackend
+from treegames.models.bridge.highs import HighsBackend
+from treegames.models.bridge.other import OtherBackend
+from treegames.models.bridge.outcome import Kind, Outcome
+from treegames.models.bridge.scip import ScipBackend
+
+_BACKENDS: dict[str, type[Backend]] = {
+    "highs": HighsBackend,
+    "gurobi": GurobiBackend,
+    "scip": ScipBackend,
+}
+SOLVERS = tuple(_BACKENDS)
+"""The solvers with adapters of their own. Any other name is looked up in Pyomo."""
+
+_STDOUT, _STDERR = 1, 2
+_SEEDS = 2_000_000_000  # the most that all three take
+
+
+class Solver:
+    """A solver and its settings. An unknown or missing solver, or a bad option, is refused here.
+
+    Parameters
+    ----------
+    name
+        "highs", "gurobi", "scip", or any other name that Pyomo knows.
+    threads
+        How many threads it may use.
+    seed
+        For its random choices.
+    options
+        The solver's own options, by its own names. They override all else.
+
+    Attributes
+    ----------
+    kinds
+        The kinds of model that it takes.
+    """
+
+    def __init__(
+        self,
+        name: str = "highs",
+        *,
+        threads: int | None = None,
+        seed: int = 0,
+        options: Mapping[str, OptionValue] | None = None,
+    ) -> None:
+        if threads is not None and threads < 1:
+            raise InputError(f"a solver needs 1 or more threads, not {threads}")
+        importlib.import_module("pyomo.environ")  # registers Pyomo's solvers and writers
+        self.name = name
+        self._settings = Settings(name, threads or 1, seed % _SEEDS, dict(options or {}))
+        self.kinds: frozenset[Kind] = self._backend().kinds()
+
+    @classmethod
+    def of(cls, solver: "Solver | str") -> "Solver":
+        """The solver itself, or the one of that name with default settings."""
+        return solver if isinstance(solver, Solver) else cls(solver)
+
+    def version(self) -> str:
+        """The solver's version."""
+        return self._backend().version()
+
+    def licence_limit(self) -> str | None:
+        """What its licence rules out, if anything."""
+        return self._backend().licence_limit()
+
+    def open(self, model: Model) -> "Session":
+        """Start a session of solves on one model."""
+        return Session(self._settings, self._backend(), model)
+
+    def solve(
+        self,
+        model: Model,
+        *,
+        monitor: Monitor | None = None,
+        time_limit: float | None = None,
+        gap: float = 1e-6,
+        warm_start: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> Outcome:
+        """Solve a model once; see `Session.solve`."""
+        return self.open(model).solve(
+            monitor=monitor,
+            time_limit=time_limit,
+            gap=gap,
+            warm_start=warm_start,
+            on_progress=on_progress,
+        )
+
+    def _backend(self) -> Backend:
+        return _BACKENDS.get(self.name, OtherBackend)(self._settings)
+
+    def __repr__(self) -> str:
+        return f"<Solver: {self.name}>"
+
+
+class Session:
+    """Repeated solves of one model, whose parameters, bounds and constraints may change."""
+
+    def __init__(self, settings: Settings, backend: Backend, model: Model) -> None:
+        self._settings = settings
+        self._backend = backend
+        self._model = model
+
+    def solve(
+        self,
+        *,
+        monitor: Monitor | None = None,
+        time_limit: float | None = None,
+        gap: float = 1e-6,
+        warm_start: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> Outcome:
+        """Solve the model as it now stands.
+
+        Parameters
+        ----------
+        monitor
+            Its time limit holds, and Ctrl-C is recorded in it. Without one, Ctrl-C stops the
+            solver and then goes to the usual handler.
+        time_limit
+            Seconds for this solve.
+        gap
+            The relative gap at which an integer model counts as solved.
+        warm_start
+            Whether to start from the integer variables' values, as far as they have any.
+        on_progress
+            Called now and then with the nodes, the best objective and the bound.
+
+        Raises
+        ------
+        UnsupportedError
+            If the solver does not take this kind of model. All else is a status of the outcome.
+        """
+        watch = monitor or Monitor()
+        if watch.stop:
+            return Outcome(status=watch.stop, solver=self._settings.name)
+        # Only raw options can turn a solver's log on. It then belongs on standard error.
+        log = redirect_fd(_STDOUT, _STDERR) if self._settings.options else nullcontext()
+        with log, watch.catching_interrupts():
+            started = time.perf_counter()
+            size = self._backend.load(self._model)
+            loaded = time.perf_counter()
+            seconds = min(watch.remaining, math.inf if time_limit is None else time_limit)
+            run = Run(watch, seconds, gap, warm_start, on_progress)
+            outcome = self._backend.solve(run)
+            solved = time.perf_counter()
+        if run.failure is not None:
+            raise run.failure
+        watch.interrupted |= outcome.status == "interrupted"
+        if watch.interrupted and monitor is None:
+            signal.raise_signal(signal.SIGINT)
+        return replace(
+            outcome,
+            solver=self._settings.name,
+            size=size,
+            build_seconds=loaded - started,
+            solve_seconds=solved - loaded,
+        )
+
+    def duals(self, constraints: Iterable[Any]) -> Floats:
+        """After an optimal continuous solve, its derivatives by these right-hand sides."""
+        return np.array(self._backend.duals(list(constraints)), dtype=np.float64)
