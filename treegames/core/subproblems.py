@@ -16,11 +16,14 @@ class Coupling:
     """The terms Σ_j λ_ij·θ_ij + (ρ/2)‖θ_ij − u_ij‖² that tie a player's copies to a consensus.
 
     There is one table a neighbour, as the player's strategies × the neighbour's × edge features.
+    `warm_start` is that of the player's last solution. It travels with the request, so that the
+    answer is the same on whichever worker it is solved.
     """
 
     multipliers: Sequence[Floats]
     centres: Sequence[Floats]
     rho: float
+    warm_start: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class LocalSolution:
     value: float
     node: Floats
     edges: Sequence[Floats]
+    warm_start: Floats | None = None
 
 
 class Subproblems(Protocol):
@@ -50,7 +54,7 @@ class Subproblems(Protocol):
     def solve(
         self, player: int, neighbours: Neighbours, coupling: Coupling | None = None
     ) -> LocalSolution:
-        """Solve one subproblem, reusing what an earlier call for this player left behind."""
+        """Solve one player's subproblem."""
 
     def fit(self, tree: Tree) -> Game:
         """The best parameters on a given tree."""

@@ -1,0 +1,102 @@
+"""Local scores g_i(S), computed once each, and the sets S that a player may choose among."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from treegames.core.arrays import Floats, neighbourhoods
+from treegames.core.limits import check_limit
+from treegames.core.monitor import Monitor
+from treegames.core.problem import Problem
+from treegames.core.subproblems import Neighbours
+from treegames.decomposition.players import Players
+
+MAX_NEIGHBOURHOODS = 3_000_000  # in one round, over all players
+
+_BATCH = 256  # subproblems between two looks at the clock
+
+
+class Stopped(Exception):
+    """The monitor asked to stop before the scores were complete."""
+
+
+class Choices:
+    """The neighbourhoods that the edge rules leave to each player."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.required = neighbourhoods(problem.n_players, problem.trees.required)
+        self._max_degree = problem.trees.max_degree
+        self._optional = [
+            [other for other in np.flatnonzero(allowed).tolist() if other not in required]
+            for allowed, required in zip(problem.trees.allowed, self.required, strict=True)
+        ]
+
+    def count(self, distance: int) -> int:
+        """How many sets lie within `distance` of the players' choices, at most."""
+        return sum(
+            math.comb(len(optional), flips)
+            for optional in self._optional
+            for flips in range(min(distance, len(optional)) + 1)
+        )
+
+    def near(self, centres: Sequence[Neighbours], distance: int) -> list[list[Neighbours]]:
+        """For each player, the sets within Hamming `distance` of its centre, nearest first."""
+        check_limit("neighbourhoods to score in one round", self.count(distance), MAX_NEIGHBOURHOODS)
+        return [
+            [
+                tuple(sorted(changed))
+                for flips in range(min(distance, len(optional)) + 1)
+                for flipped in itertools.combinations(optional, flips)
+                if len(changed := centre.symmetric_difference(flipped)) <= self._max_degree
+            ]
+            for centre, optional in zip(map(set, centres), self._optional, strict=True)
+        ]
+
+    def everything(self) -> list[list[Neighbours]]:
+        """Every allowed set of each player."""
+        return self.near(self.required, self._max_degree)
+
+
+class LocalScores:
+    """A cache of g_i(S), which does not depend on the multipliers δ.
+
+    Attributes
+    ----------
+    known
+        For each player, the scores computed so far.
+    """
+
+    def __init__(self, players: Players, monitor: Monitor) -> None:
+        self.known: list[dict[Neighbours, float]] = [{} for _ in range(players.problem.n_players)]
+        self._players = players
+        self._monitor = monitor
+        self._batch = _BATCH if players.solver_name == "native" else 2
+
+    def __len__(self) -> int:
+        return sum(map(len, self.known))
+
+    def of(self, wanted: Sequence[Iterable[Neighbours]]) -> list[Floats]:
+        """The scores of each player's sets. Raises `Stopped` if the monitor cuts in."""
+        missing = [
+            [chosen for chosen in sets if chosen not in known]
+            for sets, known in zip(wanted, self.known, strict=True)
+        ]
+        batch = max(1, self._batch * 30 // max(30, len(missing)))
+        for first in range(0, max(map(len, missing)), batch):
+            if self._monitor.stop:
+                raise Stopped
+            requests = [
+                (player, part)
+                for player, sets in enumerate(missing)
+                if (part := sets[first : first + batch])
+            ]
+            for (player, sets), values in zip(requests, self._players.scores(requests), strict=True):
+                self.known[player].update(zip(sets, values.tolist(), strict=True))
+            if first:
+                self._monitor.report("local scores", len(self))
+        return [
+            np.array([known[chosen] for chosen in sets])
+            for sets, known in zip(wanted, self.known, strict=True)
+        ]

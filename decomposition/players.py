@@ -1,0 +1,97 @@
+"""Solves every player's subproblem, here or on an executor."""
+
+import functools
+import threading
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from treegames.core.arrays import Floats
+from treegames.core.monitor import clock
+from treegames.core.problem import Problem
+from treegames.core.subproblems import Coupling, LocalSolution, Neighbours, Subproblems
+from treegames.decomposition.native import NativeSubproblems
+
+_TASKS_A_ROUND = 8  # each task carries the data, so players go in a few batches
+_worker_lock = threading.Lock()  # Pyomo cannot be shared by a worker's threads
+
+Solved = TypeVar("Solved")
+
+
+def subproblem_solver(problem: Problem, solver: str) -> Subproblems:
+    """The compiled solver for "native"; else Pyomo with the solver of that name."""
+    if solver == "native":
+        return NativeSubproblems(problem)
+    with clock.paused():
+        from treegames.models.subproblems import PyomoSubproblems
+    return PyomoSubproblems(problem, solver)
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What a worker needs to build its own solver, once, recognised by the token."""
+
+    token: str
+    problem: Problem = field(compare=False)
+    solver: str = field(compare=False)
+
+
+@functools.lru_cache(maxsize=2)
+def _worker_solver(job: _Job) -> Subproblems:
+    return subproblem_solver(job.problem, job.solver)
+
+
+def _run_batch(job: _Job, task: Callable[..., Solved], batch: Sequence[Any]) -> list[Solved]:
+    with _worker_lock:
+        return [task(_worker_solver(job), *arguments) for arguments in batch]
+
+
+def _scores(solver: Subproblems, player: int, neighbourhoods: Sequence[Neighbours]) -> Floats:
+    return solver.scores(player, neighbourhoods)
+
+
+def _solve(
+    solver: Subproblems, player: int, neighbours: Neighbours, coupling: Coupling | None
+) -> LocalSolution:
+    return solver.solve(player, neighbours, coupling)
+
+
+class Players:
+    """All the players' subproblems of one problem.
+
+    Attributes
+    ----------
+    solver
+        The solver in this process.
+    """
+
+    def __init__(
+        self, problem: Problem, solver: str = "native", executor: Executor | None = None
+    ) -> None:
+        self.problem = problem
+        self.solver = subproblem_solver(problem, solver)
+        self.solver_name = solver
+        self._job = _Job(uuid.uuid4().hex, problem, solver)
+        self._executor = executor
+
+    def scores(self, requests: Sequence[tuple[int, Sequence[Neighbours]]]) -> list[Floats]:
+        """The local scores for each (player, neighbourhoods)."""
+        return self._map(_scores, requests)
+
+    def solve(
+        self, requests: Sequence[tuple[int, Neighbours, Coupling | None]]
+    ) -> list[LocalSolution]:
+        """The solution for each (player, neighbours, coupling)."""
+        return self._map(_solve, requests)
+
+    def _map(self, task: Callable[..., Solved], requests: Sequence[Any]) -> list[Solved]:
+        if self._executor is None:
+            return [task(self.solver, *arguments) for arguments in requests]
+        size = max(1, -(-len(requests) // _TASKS_A_ROUND))
+        futures = [
+            self._executor.submit(_run_batch, self._job, task, requests[first : first + size])
+            for first in range(0, len(requests), size)
+        ]
+        return [solved for future in futures for solved in future.result()]

@@ -1,0 +1,166 @@
+"""The QP that every fit reduces to, and its two solvers' common ground.
+
+    minimise  ½‖x‖² + Σ_g cost_g · max(0, max_{r∈g} [required_r − a_r·x])
+    maximise  Σ_r α_r·required_r − ½‖Σ_r α_r a_r‖²,  α ≥ 0,  Σ_{r∈g} α_r ≤ cost_g
+
+Rows come in dense *blocks*, one a player, that form a tree: a block's last columns are variables
+of its parent, and all others are its own. Vectors of variables hold every block's columns in
+turn, so a shared variable stands twice.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treegames.core.arrays import Floats, Ints
+from treegames.kernels.compiler import compiled, inlined
+
+
+class HingeQP(NamedTuple):
+    """Parents come before their children. Each `first_…` array ends with the total."""
+
+    coefficients: Floats  # the blocks' matrices, row by row
+    required: Floats
+    costs: Floats
+    first_entry: Ints  # of each block, in `coefficients`
+    first_column: Ints  # of each block
+    first_group: Ints  # of each block
+    first_row: Ints  # of each group
+    parent: Ints  # of each block; −1 for the root
+    owner: Ints  # of each column: itself, or the parent's column that it stands for
+
+
+@inlined
+def block_matrix(qp: HingeQP, block: int) -> Floats:
+    """A block's rows × columns."""
+    rows = qp.first_row[qp.first_group[block + 1]] - qp.first_row[qp.first_group[block]]
+    columns = qp.first_column[block + 1] - qp.first_column[block]
+    entries = qp.coefficients[qp.first_entry[block] : qp.first_entry[block + 1]]
+    return entries.reshape((rows, columns))
+
+
+@compiled
+def multiply(qp: HingeQP, x: Floats, out: Floats) -> None:
+    """out = A x."""
+    for block in range(len(qp.parent)):
+        matrix, local = block_matrix(qp, block), x[qp.first_column[block] :]
+        first = qp.first_row[qp.first_group[block]]
+        for row in range(matrix.shape[0]):
+            total = 0.0
+            for column in range(matrix.shape[1]):
+                total += matrix[row, column] * local[column]
+            out[first + row] = total
+
+
+@compiled
+def multiply_transposed(qp: HingeQP, alpha: Floats, out: Floats) -> None:
+    """out = Aᵀ α."""
+    out[:] = 0.0
+    for block in range(len(qp.parent)):
+        matrix, local = block_matrix(qp, block), out[qp.first_column[block] :]
+        first = qp.first_row[qp.first_group[block]]
+        for row in range(matrix.shape[0]):
+            weight = alpha[first + row]
+            for column in range(matrix.shape[1]):
+                local[column] += weight * matrix[row, column]
+    for column in range(len(out)):
+        owner = qp.owner[column]
+        if owner != column:
+            out[owner] += out[column]
+            out[column] = out[owner]
+
+
+@compiled
+def ridge(qp: HingeQP, x: Floats) -> float:
+    """½‖x‖², with shared variables counted once."""
+    total = 0.0
+    for column in range(len(x)):
+        if qp.owner[column] == column:
+            total += x[column] * x[column]
+    return total / 2
+
+
+@compiled
+def primal_value(qp: HingeQP, x: Floats, scores: Floats) -> float:
+    """The objective at x, where `scores` is A x."""
+    total = ridge(qp, x)
+    for group in range(len(qp.costs)):
+        hinge = 0.0
+        for row in range(qp.first_row[group], qp.first_row[group + 1]):
+            hinge = max(hinge, qp.required[row] - scores[row])
+        total += qp.costs[group] * hinge
+    return total
+
+
+@compiled
+def dual_value(qp: HingeQP, alpha: Floats, sums: Floats) -> float:
+    """The lower bound from a feasible α, where `sums` is Aᵀ α."""
+    total = 0.0
+    for row in range(len(alpha)):
+        total += alpha[row] * qp.required[row]
+    return total - ridge(qp, sums)
+
+
+@inlined
+def transfer_within_group(
+    alpha: Floats, gradient: Floats, cost: float
+) -> tuple[int, int, float, float]:
+    """The steepest move of dual weight between two rows of one group.
+
+    Returns the row that gains, the row that gives, the slope and the most that can move. Row −1
+    is the group's unused cost.
+    """
+    spare = cost
+    gains, highest = -1, 0.0
+    gives, lowest = -1, np.inf
+    for row in range(len(alpha)):
+        spare -= alpha[row]
+        if gradient[row] > highest:
+            gains, highest = row, gradient[row]
+        if alpha[row] > 0 and gradient[row] < lowest:
+            gives, lowest = row, gradient[row]
+    if spare > 1e-13 * cost and lowest > 0:
+        return gains, -1, highest, spare
+    return gains, gives, highest - lowest, alpha[gives]
+
+
+@compiled
+def coordinate_ascent(
+    qp: HingeQP, alpha: Floats, x: Floats, tolerance: float, passes: int
+) -> tuple[float, float]:
+    """Improve a feasible α of a one-block QP; return the primal and dual values, with x = Aᵀ α.
+
+    A pass is cheap and gains much from a warm start, but it crawls when the costs are large.
+    """
+    matrix, first_row, required, costs = block_matrix(qp, 0), qp.first_row, qp.required, qp.costs
+    scores = np.empty(len(alpha))
+    multiply_transposed(qp, alpha, x)
+    primal, dual = np.inf, -np.inf
+    for done in range(passes + 1):
+        if done % 4 == 0 or done == passes:
+            multiply(qp, x, scores)
+            primal, dual = primal_value(qp, x, scores), dual_value(qp, alpha, x)
+            if primal - dual <= tolerance * primal or done == passes:
+                break
+        for group in range(len(costs)):
+            first, end = first_row[group], first_row[group + 1]
+            for row in range(first, end):
+                scores[row] = required[row]
+                for column in range(len(x)):
+                    scores[row] -= matrix[row, column] * x[column]
+            gains, gives, slope, room = transfer_within_group(
+                alpha[first:end], scores[first:end], costs[group]
+            )
+            if slope <= 0:
+                continue
+            up, down = first + max(gains, 0), first + max(gives, 0)
+            rise, fall = 1.0 * (gains >= 0), 1.0 * (gives >= 0)
+            curvature = 0.0
+            for column in range(len(x)):
+                curvature += (rise * matrix[up, column] - fall * matrix[down, column]) ** 2
+            step = min(room, slope / curvature)
+            alpha[up] += rise * step
+            alpha[down] -= fall * step
+            for column in range(len(x)):
+                x[column] += step * (rise * matrix[up, column] - fall * matrix[down, column])
+    return primal, dual
