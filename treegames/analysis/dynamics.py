@@ -1,0 +1,106 @@
+"""Where best-response dynamics end, and how that changes when some players are held."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from treegames.analysis.labels import Actions, Profile, decode, encode, encode_profile
+from treegames.analysis.situation import Situation
+from treegames.core.arrays import Label
+from treegames.core.context import Context
+from treegames.core.errors import InputError
+from treegames.core.game import Game
+from treegames.core.limits import check_limit
+from treegames.core.objective import TIE_TOLERANCE
+from treegames.core.observations import MISSING
+
+MAX_SAMPLED_ACTIONS = 20_000_000
+
+
+@dataclass(frozen=True, repr=False)
+class Outcomes:
+    """The distribution over the equilibria that the dynamics reached.
+
+    Attributes
+    ----------
+    runs
+        How often the dynamics were run.
+    reached
+        How many runs ended in each profile, the most frequent first.
+    shares
+        By player and label, the share of runs that ended with that action.
+    """
+
+    runs: int
+    reached: dict[Profile, int]
+    shares: dict[str, dict[Label, float]]
+
+    def shifts_from(self, before: "Outcomes") -> dict[str, float]:
+        """By player, the share of runs that would have to change; the largest first.
+
+        This is the total variation distance between the player's two distributions.
+        """
+        shifts = {
+            name: sum(abs(share - before.shares[name][label]) for label, share in own.items()) / 2
+            for name, own in self.shares.items()
+        }
+        return dict(sorted(shifts.items(), key=lambda item: -item[1]))
+
+    def __repr__(self) -> str:
+        return f"<Outcomes: {len(self.reached):,} equilibria in {self.runs:,} runs>"
+
+
+def sample_dynamics(
+    game: Game,
+    runs: int = 10_000,
+    *,
+    context: Context | None = None,
+    held: Actions | None = None,
+    start: Actions | Sequence[Label] | None = None,
+    seed: int = 0,
+    tolerance: float = TIE_TOLERANCE,
+) -> Outcomes:
+    """Run the best-response dynamics of Garg and Jaakkola until nobody wants to move.
+
+    A player drawn at random moves to a random best response, unless already playing one.
+
+    Parameters
+    ----------
+    context
+        One row of features and biases; the game's mean context by default.
+    held
+        Players who keep these actions throughout.
+    start
+        The profile that every run starts from; by default each starts uniformly at random.
+    seed
+        Equal seeds give equal starts, whoever is held.
+    """
+    from treegames.kernels.dynamics import settle  # only this question needs numba
+
+    roster = game.roster
+    if runs < 1:
+        raise InputError(f"the number of runs must be 1 or more, not {runs}")
+    check_limit("sampled actions (runs × players)", runs * len(roster), MAX_SAMPLED_ACTIONS)
+    situation, pins = Situation.of(game, context, tolerance), encode(roster, held)
+    rng = np.random.default_rng(seed)
+    starts = rng.integers(roster.counts, size=(runs, len(roster)))
+    if start is not None:
+        starts[:] = encode_profile(roster, start)
+    ends = settle(
+        situation.padded_nodes(),
+        game.tree,
+        situation.edges,
+        np.where(pins == MISSING, starts, pins),
+        rng,
+        held=pins != MISSING,
+        tolerance=situation.tolerance,
+    )
+    rows, counts = np.unique(ends.astype(np.int16), axis=0, return_counts=True)
+    frequent_first = np.argsort(-counts, kind="stable")
+    reached = {decode(roster, rows[at].tolist()): int(counts[at]) for at in frequent_first}
+    shares = {}
+    for name, labels, column in zip(roster.players, roster.strategies, ends.T, strict=True):
+        taken = np.bincount(column, minlength=len(labels)) / runs
+        shares[name] = dict(zip(labels, taken.tolist(), strict=True))
+    return Outcomes(runs, reached, shares)

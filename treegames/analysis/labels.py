@@ -1,0 +1,92 @@
+"""Between the names and labels that people use and the positions that a game uses."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from treegames.core.arrays import Ints, Label
+from treegames.core.context import Context
+from treegames.core.errors import InputError
+from treegames.core.observations import MISSING, Observations
+from treegames.core.roster import Roster
+
+Profile: TypeAlias = tuple[Label, ...]
+"""One label a player, in the game's order."""
+
+Actions: TypeAlias = Mapping[str, Label]
+"""Labels by player name."""
+
+
+def _spelling(label: Label) -> str | float:
+    """What "Yea" and "yea", or 1 and "1.0", have in common."""
+    try:
+        return float(label)
+    except (TypeError, ValueError, OverflowError):
+        return str(label).strip().casefold()
+
+
+def action_index(roster: Roster, player: int, label: Label) -> int:
+    """The position of a label among a player's strategies, however it is spelled."""
+    strategies = roster.strategies[player]
+    if label in strategies:
+        return strategies.index(label)
+    alike = [a for a, known in enumerate(strategies) if _spelling(known) == _spelling(label)]
+    if len(alike) == 1:
+        return alike[0]
+    choices = ", ".join(map(str, strategies[:10])) + ", …" * (len(strategies) > 10)
+    raise InputError(f"{roster.players[player]} has no strategy {label!r}; choose from {choices}")
+
+
+def encode(roster: Roster, actions: Actions | None) -> Ints:
+    """One position a player, and `MISSING` for those not named."""
+    row = np.full(len(roster), MISSING)
+    for name, label in (actions or {}).items():
+        player = roster.index(name)
+        row[player] = action_index(roster, player, label)
+    return row
+
+
+def encode_profile(roster: Roster, profile: Actions | Sequence[Label]) -> Ints:
+    """The positions of a profile that gives every player an action."""
+    if not isinstance(profile, Mapping):
+        if len(profile) != len(roster):
+            raise InputError(f"the profile has {len(profile)} actions for {len(roster)} players")
+        profile = dict(zip(roster.players, profile, strict=True))
+    row = encode(roster, profile)
+    if MISSING in row:
+        raise InputError(f"the profile has no action for {roster.players[row.argmin()]}")
+    return row
+
+
+def decode(roster: Roster, row: Iterable[int]) -> Profile:
+    """The labels at these positions."""
+    return tuple(labels[a] for labels, a in zip(roster.strategies, row, strict=True))
+
+
+def align(roster: Roster, data: Observations) -> Observations:
+    """Restate `data` for a game's roster, matching players by name and actions by label.
+
+    A player whom the data leave out is missing in every row.
+    """
+    if (data.players, data.strategies) == (roster.players, roster.strategies):
+        return Observations(roster, data.actions, data.weights, data.context, data.source)
+    positions = [roster.index(name) for name in data.players]
+    given = data.context
+    if given.node_features is not None and len(positions) < len(roster):
+        absent = next(name for name in roster.players if name not in data.players)
+        raise InputError(f"the data have no node features for {absent}")
+    actions = np.full((data.n_rows, len(roster)), MISSING)
+    bias = None if given.bias is None else np.zeros((*actions.shape, roster.counts.max()))
+    for column, player in enumerate(positions):
+        for a, label in enumerate(data.strategies[column]):
+            rows = data.actions[:, column] == a
+            biased = given.bias is not None and given.bias[:, column, a].any()
+            if rows.any() or biased:
+                action = action_index(roster, player, label)
+                actions[rows, player] = action
+                if bias is not None:
+                    bias[:, player, action] = data.bias[:, column, a]
+    features = None if given.node_features is None else data.node_features[:, np.argsort(positions)]
+    context = Context(features, given.edge_features, bias)
+    return Observations(roster, actions, data.weights, context, data.source)

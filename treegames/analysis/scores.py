@@ -1,0 +1,103 @@
+"""How well a game explains some rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from treegames.analysis.counting import Equilibria
+from treegames.analysis.labels import align
+from treegames.analysis.situation import Situation, check_tolerance
+from treegames.core.errors import InputError, NoAnswerError
+from treegames.core.game import Game
+from treegames.core.objective import TIE_TOLERANCE, best_response_credit, best_response_share
+from treegames.core.observations import MISSING, Observations
+
+_ROWS_COUNTED = 20  # where rows differ in context or in who is present
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A game's fit to some rows. An absent player's edges pay nothing in that row.
+
+    Attributes
+    ----------
+    accuracy
+        The share of observed choices that are best responses; a t-way tie scores 1/t.
+    equilibrium_rows
+        The share of rows in which no player present gains by moving.
+    equilibrium_profiles
+        The share of all profiles of which that is true, so what random rows would score. Where
+        rows differ in context or in who is present, it is the mean over 20 evenly spread rows.
+        None if the equilibria are too hard to count.
+    """
+
+    accuracy: float
+    equilibrium_rows: float
+    equilibrium_profiles: float | None
+
+
+@dataclass(frozen=True)
+class PlayerFit:
+    """One player's observed choices, and the weighted shares of them that two rules get right.
+
+    `accuracy` is that of best responses, and `baseline` that of the player's commonest action.
+    Both are None for a player who was never observed.
+    """
+
+    player: str
+    choices: int
+    accuracy: float | None
+    baseline: float | None
+
+
+def score(game: Game, data: Observations, *, tolerance: float = TIE_TOLERANCE) -> Scores:
+    """Score a game on rows that it may or may not have been learned from."""
+    check_tolerance(tolerance)
+    if not len(data.used_rows):
+        raise InputError("no row has both an observed action and a positive weight")
+    data = align(game.roster, data).take_rows(data.used_rows)
+    content = (best_response_credit(game, data, tolerance) != 0).all(axis=1)
+    return Scores(
+        best_response_share(game, data, tolerance),
+        float(np.average(content, weights=data.weights)),
+        _equilibrium_profiles(game, data, tolerance),
+    )
+
+
+def player_fit(game: Game, data: Observations) -> list[PlayerFit]:
+    """How well the game explains each player."""
+    data = align(game.roster, data)
+    credit = best_response_credit(game, data)
+    fits = []
+    for i, name in enumerate(game.players):
+        seen = (data.actions[:, i] != MISSING) & (data.weights > 0)
+        if seen.any():
+            shares = data.weights[seen] / data.weights[seen].sum()
+            commonest = float(np.bincount(data.actions[seen, i], shares).max())
+            fits.append(
+                PlayerFit(name, int(seen.sum()), float(shares @ credit[seen, i]), commonest)
+            )
+        else:
+            fits.append(PlayerFit(name, 0, None, None))
+    return fits
+
+
+def _equilibrium_profiles(game: Game, data: Observations, tolerance: float) -> float | None:
+    alike = not data.context.parts() and MISSING not in data.actions
+    ladder = np.cumsum(data.weights) / data.weights.sum()
+    rows = np.searchsorted(ladder, (np.arange(_ROWS_COUNTED) + 0.5) / _ROWS_COUNTED)
+    distinct, repeats = np.unique([0] if alike else rows, return_counts=True)
+    try:
+        shares = [_share_in_row(game, data, row, tolerance) for row in distinct]
+    except NoAnswerError:
+        return None
+    return float(np.average(shares, weights=repeats))
+
+
+def _share_in_row(game: Game, data: Observations, row: int, tolerance: float) -> float:
+    situation = Situation.of(game, data.context.take(slice(row, row + 1)), tolerance)
+    present = data.actions[row] != MISSING
+    pairs = zip(game.tree, situation.edges, strict=True)
+    edges = [table * (present[i] and present[j]) for (i, j), table in pairs]
+    nobody, absent = np.full(len(present), MISSING), np.where(present, MISSING, 0)
+    return Equilibria(replace(situation, edges=edges), nobody, absent, strict=False).share
