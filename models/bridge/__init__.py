@@ -13,7 +13,7 @@ from treegames.models.bridge.outcome import (
     SolverMissingError,
     UnsupportedError,
 )
-from treegames.models.bridge.solver import SOLVERS, Session, Solver
+from treegames.models.bridge.solver import SOLVERS, Session, Solver, recording
 
 __all__ = [
     "SOLVERS",
@@ -25,4 +25,5 @@ __all__ = [
     "Solver",
     "SolverMissingError",
     "UnsupportedError",
+    "recording",
 ]

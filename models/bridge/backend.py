@@ -54,6 +54,7 @@ class Run:
         self.gap = gap
         self.warm_start = warm_start
         self.failure: BaseException | None = None
+        self.root_bound: float | None = None
         self._on_progress = on_progress
         self._deadline = time.perf_counter() + seconds
         self._reported_at = -math.inf
@@ -70,6 +71,8 @@ class Run:
 
     def report(self, nodes: float, objective: float, bound: float) -> None:
         """Pass progress on, now and then."""
+        if nodes <= 1:
+            self.root_bound = finite(bound)
         now = time.perf_counter()
         if self._on_progress is not None and now - self._reported_at >= _SECONDS_BETWEEN_REPORTS:
             self._reported_at = now

@@ -76,7 +76,7 @@ class Quadratic:
         return float(x @ (self.hessian @ x) / 2 + self.cost @ x + self.offset)
 
     def gap(self, x: Floats, duals: Floats) -> float:
-        """How far below the value of x the Lagrangian at `duals` falls; infinite if x is not feasible.
+        """The value of x less the Lagrangian bound of `duals`; infinite unless x is feasible.
 
         A slope left on a column without curvature or bound is charged for a step of 1 + |x|.
         """

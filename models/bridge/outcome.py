@@ -74,6 +74,8 @@ class Outcome:
         solution, and then they are unchanged.
     bound
         The solver's bound on the optimum, if it has one, even without a solution.
+    root_bound
+        Its bound before it began to branch, where it reports one.
     nodes
         Branch-and-bound nodes.
     message
@@ -85,6 +87,7 @@ class Outcome:
     status: SolveStatus
     objective: float | None = None
     bound: float | None = None
+    root_bound: float | None = None
     nodes: int = 0
     message: str = ""
     solver: str = ""

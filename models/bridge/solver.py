@@ -4,8 +4,9 @@ import importlib
 import math
 import signal
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -32,6 +33,18 @@ SOLVERS = tuple(_BACKENDS)
 
 _STDOUT, _STDERR = 1, 2
 _SEEDS = 2_000_000_000  # the most that all three take
+_recorded: ContextVar[list[Outcome] | None] = ContextVar("recorded", default=None)
+
+
+@contextmanager
+def recording() -> Iterator[list[Outcome]]:
+    """Collect the outcome of every solve inside the block, whichever algorithm asks for it."""
+    outcomes: list[Outcome] = []
+    token = _recorded.set(outcomes)
+    try:
+        yield outcomes
+    finally:
+        _recorded.reset(token)
 
 
 class Solver:
@@ -168,13 +181,17 @@ class Session:
         watch.interrupted |= outcome.status == "interrupted"
         if watch.interrupted and monitor is None:
             signal.raise_signal(signal.SIGINT)
-        return replace(
+        outcome = replace(
             outcome,
             solver=self._settings.name,
+            root_bound=outcome.bound if outcome.nodes <= 1 else run.root_bound,
             size=size,
             build_seconds=loaded - started,
             solve_seconds=solved - loaded,
         )
+        if (outcomes := _recorded.get()) is not None:
+            outcomes.append(outcome)
+        return outcome
 
     def duals(self, constraints: Iterable[Any]) -> Floats:
         """After an optimal continuous solve, its derivatives by these right-hand sides."""

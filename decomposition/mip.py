@@ -1,0 +1,175 @@
+"""The whole problem on a general solver: the ground truth for our own methods."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import TypeAlias
+
+from treegames.core.arrays import Tree
+from treegames.core.errors import InputError, NoAnswerError
+from treegames.core.files import Json
+from treegames.core.game import Game
+from treegames.core.monitor import Monitor
+from treegames.core.objective import objective
+from treegames.core.problem import Problem
+from treegames.core.result import Answer, Bound
+from treegames.models.bridge import Outcome, Solver
+from treegames.models.bridge.backend import OptionValue
+from treegames.models.formulation import Formulation
+from treegames.models.rounds import Rounds
+from treegames.models.subproblems import PyomoSubproblems
+from treegames.models.tree_model import TreeModel
+
+Fit: TypeAlias = Callable[[Tree], Game]
+
+_CAP_MARGIN = 1 + 1e-6  # so that rounding cannot put the start itself outside big-M
+
+
+class _Judge:
+    """Scores trees by our own objective, and keeps the best game.
+
+    With `fit` it refits each tree. Without, it takes the parameters that the model holds.
+    """
+
+    def __init__(self, model: TreeModel, fit: Fit | None) -> None:
+        self._model, self._fit = model, fit
+        self._fitted: dict[Tree, float] = {}
+        self._value = float("inf")
+        self.game: Game | None = None
+
+    def __call__(self, tree: Tree) -> float | None:
+        if self._model.problem.trees.flaw(tree):
+            return None
+        if self._fit is None:
+            return self.score(self._model.game())
+        if tree not in self._fitted:
+            self.adopt(self._fit(tree))
+        return self._fitted[tree]
+
+    def adopt(self, fitted: Game) -> None:
+        self._model.touch(fitted)
+        self._fitted[fitted.tree] = self.score(fitted)
+
+    def score(self, game: Game) -> float:
+        value = objective(self._model.problem, game)
+        if value < self._value:
+            self.game, self._value = game, value
+        return value
+
+
+def solve_mip(
+    problem: Problem,
+    *,
+    formulation: Formulation | str | None = None,
+    solver: Solver | str = "highs",
+    start: Game | None = None,
+    gap: float = 1e-6,
+    seed: int = 0,
+    threads: int | None = None,
+    solver_options: Mapping[str, OptionValue] | None = None,
+    monitor: Monitor | None = None,
+    fit: Fit | None = None,
+) -> Answer:
+    """Find the best tree by one MIP, with rounds of cuts where the formulation needs them.
+
+    Parameters
+    ----------
+    formulation
+        By default, one that the solver takes.
+    start
+        A game on an allowed tree. It is the first incumbent, and it tightens big-M.
+    seed, threads, solver_options
+        The settings of a solver that is given by name.
+    fit
+        Gives the best parameters on a tree; by default, through HiGHS.
+
+    Raises
+    ------
+    NoAnswerError
+        If the solver fails, its licence is too small, or a limit comes before any tree.
+    """
+    if isinstance(solver, str):
+        solver = Solver(solver, threads=threads, seed=seed, options=solver_options)
+    formulation = Formulation.parse(formulation, solver)
+    fit = fit or PyomoSubproblems(problem).fit
+    if start is not None:
+        _check_start(problem, start)
+        start = fit(start.tree)
+    cap = None if start is None else _CAP_MARGIN * objective(problem, start)
+    model = TreeModel(problem, formulation, cap=cap)
+    judge = _Judge(model, fit)
+    rounds = Rounds(model, solver.open(model.pyomo), judge, monitor or Monitor())
+    if start is not None:
+        judge.adopt(start)
+        rounds.offer(start.tree)
+    outcome = rounds.prove(gap)
+    if outcome.status == "infeasible" and judge.game is None:
+        raise InputError(f"no tree meets the edge rules: {solver.name} proved it")
+    return _answer(model, judge, rounds, outcome, f"{solver.name} on {formulation}")
+
+
+def solve_model(
+    model: TreeModel,
+    *,
+    solver: Solver | str = "highs",
+    start: Game | None = None,
+    gap: float = 1e-6,
+    monitor: Monitor | None = None,
+) -> Answer:
+    """Solve a `TreeModel` to which you may have added variables and constraints.
+
+    The game is the solver's own solution, not a refit, so it keeps your constraints. The bound
+    holds for your model, and its source says so. `start` is only a hint to the solver.
+    """
+    solver = Solver.of(solver)
+    Formulation.parse(model.formulation, solver)
+    if not model.keeps_objective:
+        raise InputError("the model's objective was changed; solve it with Solver.solve instead")
+    if start is not None:
+        _check_start(model.problem, start)
+        model.touch(start)
+    judge = _Judge(model, None)
+    rounds = Rounds(model, solver.open(model.pyomo), judge, monitor or Monitor(), cap=model.cap)
+    outcome = rounds.prove(gap, hint=start and start.tree)
+    if outcome.status == "infeasible":
+        raise NoAnswerError(
+            f"your model has no solution with an objective up to its cap of {model.cap:.6g}; "
+            "loosen your constraints, or build it with a larger cap"
+        )
+    source = f"{solver.name} on {model.formulation}, for your model with its added constraints"
+    return _answer(model, judge, rounds, outcome, source)
+
+
+def relaxation_bound(
+    problem: Problem,
+    formulation: Formulation | str | None = None,
+    *,
+    solver: Solver | str = "highs",
+    monitor: Monitor | None = None,
+) -> float:
+    """The optimum of a formulation's continuous relaxation, with all of its cuts."""
+    model = TreeModel(problem, formulation or Formulation.parse(None, solver))
+    rounds = Rounds(model, Solver.of(solver).open(model.pyomo), lambda _: None, monitor)
+    return rounds.relax().optimum() * model.unit
+
+
+def _check_start(problem: Problem, start: Game) -> None:
+    if (start.players, start.strategies) != (problem.data.players, problem.data.strategies):
+        raise InputError("the start has other players or strategies than the problem")
+    if flaw := problem.trees.flaw(start.tree):
+        raise InputError(f"the start is not an allowed tree: {flaw}")
+
+
+def _answer(model: TreeModel, judge: _Judge, rounds: Rounds, last: Outcome, source: str) -> Answer:
+    if judge.game is None or last.status in ("licence_limit", "error", "infeasible", "unbounded"):
+        raise last.error()
+    sizes = [outcome.size for outcome in rounds.outcomes if outcome.size and outcome.size.integers]
+    details: Json = {
+        "formulation": model.formulation.name,
+        "nodes": rounds.nodes,
+        "root_bound": rounds.root_bound,
+        "integer_rounds": len(sizes),
+        "model_size": asdict(sizes[-1]) if sizes else None,
+        "solver_seconds": sum(outcome.solve_seconds for outcome in rounds.outcomes),
+    }
+    bound = None if rounds.bound is None else Bound(rounds.bound, source)
+    return Answer(judge.game, bound, stopped=rounds.stopped, details=details)

@@ -1,0 +1,71 @@
+"""Phase 1 solved exactly: the tree with the least sum of local scores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from treegames.core.arrays import Tree, neighbourhoods
+from treegames.core.errors import NoAnswerError
+from treegames.core.monitor import Monitor, Stop
+from treegames.core.problem import Problem
+from treegames.core.subproblems import Neighbours
+from treegames.models.bridge import Solver
+from treegames.models.formulation import Formulation
+from treegames.models.phase1 import Phase1Model
+from treegames.models.rounds import SMALLEST_GAP, Rounds
+
+
+@dataclass(frozen=True)
+class Phase1Optimum:
+    """The best tree by local scores.
+
+    Attributes
+    ----------
+    value
+        Σ_i g_i(S_i) on `tree`.
+    bound
+        A lower bound on that sum over the trees whose neighbourhoods were all scored. If every
+        allowed neighbourhood was, it also bounds the objective.
+    """
+
+    tree: Tree
+    value: float
+    bound: float | None
+    stopped: Stop | None
+
+
+def solve_phase1(
+    problem: Problem,
+    scores: Sequence[Mapping[Neighbours, float]],
+    *,
+    solver: Solver | str = "highs",
+    monitor: Monitor | None = None,
+    tree_part: str = "subtour",
+) -> Phase1Optimum:
+    """Minimise Σ_i g_i(S_i) over the allowed trees, as a MILP.
+
+    Parameters
+    ----------
+    scores
+        For each player, g_i(S) for the neighbourhoods S that it may take.
+    tree_part
+        As in `Formulation`.
+    """
+    solver = Solver.of(solver)
+    Formulation.parse(Formulation(tree_part, "cuts"), solver)  # refuses one that takes no MILP
+    impossible = NoAnswerError("the scored neighbourhoods make up no tree that keeps the rules")
+    if not all(any(own) for own in scores):
+        raise impossible
+    model = Phase1Model(problem, scores, tree_part)
+
+    def judge(tree: Tree) -> float | None:
+        if problem.trees.flaw(tree):
+            return None
+        around = neighbourhoods(problem.n_players, tree)
+        return float(sum(own[chosen] for own, chosen in zip(scores, around, strict=True)))
+
+    # Sums of local scores are not values of the objective, so they stay out of the monitor's trace.
+    rounds = Rounds(model, solver.open(model.pyomo), judge, monitor, reports=False)
+    outcome = rounds.prove(SMALLEST_GAP)
+    if rounds.edges is None:
+        raise impossible if outcome.status == "infeasible" else outcome.error()
+    return Phase1Optimum(rounds.edges, rounds.value, rounds.bound, rounds.stopped)

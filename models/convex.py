@@ -1,0 +1,102 @@
+"""The convex QPs: one player's subproblem, and the whole problem on a given tree."""
+
+from typing import Any
+
+import pyomo.environ as pyo
+
+from treegames.core.arrays import Tree, as_tree, neighbourhoods
+from treegames.core.game import Game
+from treegames.core.problem import Problem
+from treegames.core.subproblems import Coupling, LocalSolution, Neighbours
+from treegames.models.hinge import Hinge
+from treegames.models.potentials import Potentials, add_attraction, squared_norm
+from treegames.models.size import check_model_size
+
+
+class FixedTreeModel:
+    """F(T), in margin-1 units: minimise ½ Σ‖θ_i‖² + Σ_{ij∈T} ‖θ_ij‖² + all hinge terms.
+
+    Attributes
+    ----------
+    pyomo
+        The model, for the caller to solve.
+    """
+
+    def __init__(self, problem: Problem, tree: Tree) -> None:
+        self._tree = as_tree(tree)
+        neighbours = dict(enumerate(neighbourhoods(problem.n_players, self._tree)))
+        check_model_size(problem, neighbours)
+        self.pyomo = model = pyo.ConcreteModel("fixed_tree")
+        self._theta = theta = Potentials(model, problem, neighbours, self._tree)
+        add_attraction(model, problem, theta)
+        hinge = Hinge(model, problem, theta, neighbours)
+        ridge = squared_norm(theta.nodes.values()) / 2 + squared_norm(theta.edges.values())
+        model.objective = pyo.Objective(expr=ridge + hinge.loss)
+
+    def game(self) -> Game:
+        """The solution."""
+        return self._theta.game(self._tree)
+
+
+class LocalModel:
+    """g_i(S), in margin-1 units: minimise ½‖θ_i‖² + ½ Σ_{j∈S} ‖θ_ij‖² + player i's hinge terms.
+
+    `couple` adds Σ_j λ_ij·θ_ij + (ρ/2)‖θ_ij − u_ij‖². Its `multiplier` λ, `centre` u and `rho`
+    are mutable parameters, so one model serves every round of ADMM.
+
+    Attributes
+    ----------
+    pyomo
+        The model, for the caller to solve.
+    """
+
+    def __init__(self, problem: Problem, player: int, neighbours: Neighbours) -> None:
+        check_model_size(problem, {player: neighbours})
+        self._margin = problem.margin
+        self._player = player
+        self.pyomo = model = pyo.ConcreteModel("local")
+        self._theta = theta = Potentials(
+            model, problem, [player], [(player, j) for j in neighbours]
+        )
+        add_attraction(model, problem, theta)
+        self._hinge = Hinge(model, problem, theta, {player: neighbours})
+        ridge = squared_norm([*theta.nodes.values(), *theta.edges.values()]) / 2
+        model.objective = pyo.Objective(expr=ridge + self._hinge.loss)
+
+    def couple(self, coupling: Coupling | None) -> None:
+        """Set the coupling terms, which are given in the objective's units; None clears them."""
+        model = self.pyomo
+        if model.component("rho") is None:
+            if coupling is None:
+                return
+            self._add_coupling()
+        model.rho = 0.0 if coupling is None else coupling.rho
+        for parameter, tables in (
+            (model.multiplier, coupling and coupling.multipliers),
+            (model.centre, coupling and coupling.centres),
+        ):
+            values = [value / self._margin for table in tables or () for value in table.flat]
+            for index, value in zip(model.edge, values or [0.0] * len(model.edge), strict=True):
+                parameter[index] = float(value)
+
+    def solution(self) -> LocalSolution:
+        """The solution in the objective's units, valued afresh at its parameters."""
+        self._hinge.settle()
+        theta = self._theta
+        return LocalSolution(
+            pyo.value(self.pyomo.objective) * self._margin**2,
+            theta.read(theta.nodes[self._player]),
+            [theta.read(table) for table in theta.edges.values()],
+        )
+
+    def _add_coupling(self) -> None:
+        model = self.pyomo
+        model.rho = pyo.Param(mutable=True, initialize=0.0)
+        model.multiplier = pyo.Param(list(model.edge), mutable=True, initialize=0.0)
+        model.centre = pyo.Param(list(model.edge), mutable=True, initialize=0.0)
+
+        def term(at: tuple[int, ...]) -> Any:
+            distance = model.edge[at] - model.centre[at]
+            return model.multiplier[at] * model.edge[at] + model.rho / 2 * distance**2
+
+        model.objective.set_value(model.objective.expr + sum(map(term, model.edge)))

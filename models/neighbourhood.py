@@ -1,0 +1,63 @@
+"""One player's subproblem, with its neighbourhood as binary variables."""
+
+import numpy as np
+import pyomo.environ as pyo
+
+from treegames.core.arrays import Floats
+from treegames.core.problem import Problem
+from treegames.core.subproblems import LocalSolution, Neighbours
+from treegames.models.choice import ChoiceModel
+from treegames.models.formulation import LINKS
+from treegames.models.hinge import Hinge
+from treegames.models.links import PerspectiveCuts
+from treegames.models.potentials import Potentials, add_attraction
+from treegames.models.size import check_model_size
+from treegames.models.spanning import add_edge_rules
+
+
+class NeighbourhoodModel(ChoiceModel):
+    """Minimise g_i(S) + Σ_{j∈S} δ_j over the allowed S, in margin-1 units.
+
+    The prices δ are the mutable parameters `price[j]`. A constant `refund` of the negative ones
+    keeps the objective positive, so that a relative gap has a meaning.
+
+    Parameters
+    ----------
+    link
+        "big-m", "cones" or "cuts", as in `Formulation`.
+    """
+
+    def __init__(self, problem: Problem, player: int, link: str = "cones") -> None:
+        self._player = player
+        others = tuple(np.flatnonzero(problem.trees.allowed[player]).tolist())
+        check_model_size(problem, {player: others}, per_entry=LINKS[link].terms_per_entry)
+        super().__init__("neighbourhood", [(player, j) for j in others], problem.margin**2)
+        model = self.pyomo
+        add_edge_rules(model, problem.trees, [player])
+        self._theta = Potentials(model, problem, [player], model.chosen)
+        add_attraction(model, problem, self._theta)
+        hinge = Hinge(model, problem, self._theta, {player: others})
+        hinge.settle()  # θ is still 0, and no g_i(S) is above the value there
+        self.link = LINKS[link].add(model, self._theta, 0.5, pyo.value(hinge.loss))
+        if isinstance(self.link, PerspectiveCuts):
+            self._separators.append(self.link.separate)
+            self.underestimates = True
+        model.price = pyo.Param(others, mutable=True, initialize=0.0)
+        model.refund = pyo.Param(mutable=True, initialize=0.0)
+        prices = sum(model.price[j] * model.chosen[player, j] for j in others) + model.refund
+        model.objective = pyo.Objective(expr=self.link.ridge + hinge.loss + prices)
+        self._margin = problem.margin
+
+    def set_prices(self, prices: Floats) -> float:
+        """Set a price for each player, and return the refund; both in the problem's units."""
+        for j in self.pyomo.price:
+            self.pyomo.price[j] = float(prices[j]) / self.unit
+        refund = sum(max(0.0, -float(prices[j])) for j in self.pyomo.price)
+        self.pyomo.refund = refund / self.unit
+        return refund
+
+    def touch(self, neighbours: Neighbours, solution: LocalSolution) -> None:
+        """Add the cuts, if any, that make the objective exact at this solution."""
+        self.link.touch(self._theta.nodes[self._player], solution.node / self._margin)
+        for j, table in zip(neighbours, solution.edges, strict=True):
+            self.link.touch(self._theta.edges[self._player, j], table / self._margin)
