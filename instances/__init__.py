@@ -1,1 +1,16 @@
-"""Readers, writers and generators."""
+"""Readers, writers and generators of observations and instances."""
+
+from treegames.instances.instance_file import Instance, load_instance, save_instance
+from treegames.instances.reading import read, read_instance
+from treegames.instances.synthetic import generate_synthetic, load_game, save_game
+
+__all__ = [
+    "Instance",
+    "generate_synthetic",
+    "load_game",
+    "load_instance",
+    "read",
+    "read_instance",
+    "save_game",
+    "save_instance",
+]

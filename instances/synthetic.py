@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 
-from treegames.core.arrays import Floats, Ints, Tree, as_tree
+from treegames.core.arrays import Floats, Tree, as_tree
 from treegames.core.context import MAX_MAGNITUDE, Context
 from treegames.core.errors import InputError, NoAnswerError, require_choice
 from treegames.core.files import Format, Json, PathLike, dump_json, parse_json, write_text
 from treegames.core.game import Game
 from treegames.core.limits import MAX_CELLS, check_limit, check_table_size
+from treegames.core.objective import payoffs
 from treegames.core.observations import Observations, Source
 from treegames.core.roster import Roster
 from treegames.instances.text import read_file
@@ -41,7 +42,7 @@ def generate_synthetic(
     """Draw a game f(y; x) = Σ θ_ij(y_i, y_j) + Σ x_i θ_i(y_i), and equilibria of it.
 
     Every θ is uniform on [−1, 1]. Each sample draws a context x and a profile at random, and
-    takes random improving moves until there is none.
+    lets random players move to a best response until none would.
 
     Parameters
     ----------
@@ -58,6 +59,8 @@ def generate_synthetic(
     margin
         A sample is kept if it beats every deviation by this much; 1/players by default.
     """
+    from treegames.kernels.dynamics import settle  # numba is slow to import
+
     require_choice("shape", shape, SHAPES)
     if players < 2 or strategies < 2 or samples < 1:
         raise InputError("synthetic data need at least 2 players, 2 strategies and 1 sample")
@@ -72,8 +75,11 @@ def generate_synthetic(
     edges = rng.uniform(-1, 1, (players - 1, strategies, strategies))
     nodes = rng.uniform(-1, 1, (players, strategies, 1))
     x = rng.uniform(-context_range, context_range, (samples, players, 1))
-    profiles, leads = _draw_equilibria(tree, x * nodes[..., 0], edges, rng)
-    kept = leads >= margin
+    starts = rng.integers(strategies, size=(samples, players))
+    roster = Roster([f"p{i}" for i in range(players)], [range(strategies)] * players)
+    profiles = settle(x * nodes[..., 0], tree, list(edges), starts, rng)
+    drawn = Observations(roster, profiles, context=Context(node_features=x))
+    kept = _leads(Game.for_data(drawn, tree, nodes, edges), drawn) >= margin
     if not kept.any():
         raise NoAnswerError(
             f"no sample beats every deviation by {margin:g}; draw more, or lower the margin"
@@ -83,12 +89,7 @@ def generate_synthetic(
         f"Kept {kept.sum():,} of {samples:,} equilibria; the rest do not beat every deviation "
         f"by {margin:.4g}."
     )
-    data = Observations(
-        Roster([f"p{i}" for i in range(players)], [range(strategies)] * players),
-        profiles[kept],
-        context=Context(node_features=x[kept]),
-        source=Source(notes=(note,)),
-    )
+    data = Observations(roster, profiles[kept], None, Context(x[kept]), Source(notes=(note,)))
     recipe = {
         "players": players,
         "samples": samples,
@@ -109,20 +110,10 @@ def _draw_tree(shape: str, players: int, rng: np.random.Generator) -> Tree:
     return as_tree((0 if shape == "star" else i - 1, i) for i in range(1, players))
 
 
-def _draw_equilibria(
-    tree: Tree, own: Floats, edges: Floats, rng: np.random.Generator
-) -> tuple[Ints, Floats]:
-    from treegames.kernels.settle import settle
-
-    samples, players, strategies = own.shape
-    arcs = np.concatenate([tree, np.flip(tree, axis=1)])
-    order = np.argsort(arcs[:, 0], kind="stable")
-    tables = np.concatenate([edges, edges.transpose(0, 2, 1)])[order]
-    starts = np.searchsorted(arcs[order, 0], np.arange(players + 1))
-    profiles, leads = rng.integers(strategies, size=(samples, players)), np.empty(samples)
-    seed = int(rng.integers(2**32))
-    settle(profiles, own, starts, arcs[order, 1], np.ascontiguousarray(tables), seed, leads)
-    return profiles, leads
+def _leads(game: Game, equilibria: Observations) -> Floats:
+    """For each row, the least by which an action beats its player's next best."""
+    paid = np.sort(payoffs(game, equilibria), axis=2)
+    return np.asarray((paid[..., -1] - paid[..., -2]).min(axis=1))
 
 
 def save_game(game: Game, path: PathLike) -> None:

@@ -1,0 +1,153 @@
+"""Tables whose cells have types: arrays, DataFrames, and Excel, Parquet and Stata files."""
+
+import io
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime, time
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treegames.core.errors import InputError, import_extra
+from treegames.instances.table import BLANK, Table, check_cells
+from treegames.instances.text import File, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CODED_COLUMNS = {"justicename", "cast_code"}  # publishers' files, whose codes we interpret
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value == value and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else str(value)
+
+
+def from_memory(source: Any) -> Table:
+    """A table from a DataFrame, a mapping of columns, an array or a list of rows."""
+    if isinstance(source, np.ndarray) and source.dtype.names is None:
+        return _from_array(source)
+    if isinstance(source, list | tuple) and not any(isinstance(row, Mapping) for row in source):
+        return _from_lists("the list", source)
+    import pandas as pd
+
+    try:
+        frame = source.to_pandas() if hasattr(source, "to_pandas") else pd.DataFrame(source)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cannot read a {type(source).__name__} as a table: {error}") from error
+    return _from_frame("the DataFrame", frame)
+
+
+def positional_names(count: int) -> tuple[str, ...]:
+    """The names of players who come without any."""
+    return tuple(f"p{i}" for i in range(count))
+
+
+def _from_array(values: "np.ndarray[Any, Any]") -> Table:
+    if values.ndim != 2:
+        raise InputError(f"an array needs 2 axes, rows and players, and this has {values.ndim}")
+    check_cells("the array", values.size)
+    if values.dtype.kind not in "biuf" or np.ma.isMaskedArray(values):
+        return _from_lists("the array", values.tolist())
+    found = np.unique(values)
+    cells = np.searchsorted(found, np.asarray(values))
+    header = positional_names(values.shape[1])
+    return Table.from_cells("the array", map(_cell_text, found), cells, header)
+
+
+def _from_lists(name: str, rows: Iterable[Any]) -> Table:
+    rows = list(rows)
+    if not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
+        raise InputError(f"each entry of {name} must be a row, with one action a player")
+    table = Table.from_rows(name, enumerate(([*map(_cell_text, row)] for row in rows), 1))
+    if len({len(row) for row in rows}) == 1 and not any(isinstance(c, str) for c in rows[0]):
+        return replace(table, header=positional_names(len(rows[0])))
+    return table
+
+
+def _from_frame(name: str, frame: "pd.DataFrame") -> Table:
+    import pandas as pd
+
+    check_cells(name, frame.size)
+    columns: list[tuple[object, Any]] = list(frame.items())
+    if frame.index.dtype.kind not in "iu" or frame.index.name is not None:
+        levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+        columns[:0] = [(level.name, level) for level in levels]
+    texts, cells = [""], np.empty((len(frame), len(columns)), dtype=np.int32, order="F")
+    for at, (title, column) in enumerate(columns):
+        try:
+            codes, found = pd.factorize(column)
+        except (TypeError, NotImplementedError) as error:
+            raise InputError(f"{name}: column {title!r} holds lists or records") from error
+        cells[:, at] = np.where(codes < 0, BLANK, codes + len(texts))
+        texts += map(_cell_text, found)
+    titles = (title if isinstance(title, tuple) else (title,) for title, _ in columns)
+    return Table.from_cells(name, texts, cells, (" ".join(map(_cell_text, t)) for t in titles))
+
+
+@contextmanager
+def _parsing(file: File, kind: str) -> Iterator[None]:
+    """Name the file as corrupt whatever a third-party parser raises, as they promise no type."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = listing([str(error) or type(error).__name__])
+        raise InputError(f"{file.name} is a truncated or corrupt {kind} file: {cause}") from error
+
+
+def parse_parquet(file: File) -> Table:
+    """The table in a Parquet file."""
+    parquet = import_extra("pyarrow.parquet", "parquet")
+    with _parsing(file, "Parquet"):
+        stored = parquet.ParquetFile(io.BytesIO(file.content))
+        check_cells(file.name, stored.metadata.num_rows * stored.metadata.num_columns)
+        return _from_frame(file.name, stored.read(use_threads=False).to_pandas(use_threads=False))
+
+
+def parse_stata(file: File) -> Table:
+    """The table in a Stata file, with its value labels in place of their codes."""
+    import pandas as pd
+
+    with _parsing(file, "Stata"):
+        frame = pd.read_stata(io.BytesIO(file.content), convert_categoricals=False)
+        if _CODED_COLUMNS.isdisjoint(map(str.lower, frame.columns)):
+            frame = pd.read_stata(io.BytesIO(file.content))
+        if frame.columns[0] == "index" and frame["index"].is_unique:  # as pandas writes it
+            frame = frame.set_index("index").rename_axis(None)
+        return _from_frame(file.name, frame)
+
+
+def parse_workbook(file: File, sheet: str | None, notes: list[str]) -> Table:
+    """The named sheet of an Excel workbook, or else its fullest visible one."""
+    import openpyxl
+
+    def parse(page: Any) -> Table:
+        page.reset_dimensions()  # some writers state them wrongly
+        rows = ([*map(_cell_text, row)] for row in page.iter_rows(values_only=True))
+        return replace(Table.from_rows(file.name, enumerate(rows, 1)), widths=None)
+
+    with _parsing(file, "Excel"):
+        book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)
+        pages = {page.title: page for page in book.worksheets}
+        if sheet in pages:
+            return parse(pages[sheet])
+        if sheet is not None and not file.name.endswith(f"{sheet})"):  # unless it named the file
+            raise InputError(f"{file.name} has no sheet {sheet!r}; it has {listing(pages)}")
+        tables = {
+            name: parse(page) for name, page in pages.items() if page.sheet_state == "visible"
+        }
+        sizes = {name: np.count_nonzero(table.cells) for name, table in tables.items()}
+        fullest = max(sizes, key=sizes.__getitem__)
+    if others := [repr(name) for name, size in sizes.items() if size and name != fullest]:
+        notes.append(f"Read the fullest sheet, {fullest!r}; --sheet chooses {listing(others)}.")
+    return tables[fullest]

@@ -1,0 +1,67 @@
+"""What the text of one cell means: a number, a word or an absence."""
+
+import math
+import re
+import unicodedata
+
+from treegames.core.arrays import Label
+
+YES_WORDS = ("yes", "yea", "aye", "y", "for", "true", "oui", "ja", "si", "sí")
+NO_WORDS = ("no", "nay", "n", "against", "false", "non", "nein")
+
+ABSENCE_MARKS = frozenset({"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"})
+"""These are absences in any table."""
+
+ABSENCE_WORDS = frozenset(
+    {
+        "none",
+        "nil",
+        "missing",
+        "absent",
+        "not voting",
+        "did not vote",
+        "nv",
+        ".",
+        "-",
+        "--",
+        "–",
+        "—",
+    }
+)
+"""These are absences among votes, but may be strategies in other games: none, low, high."""
+
+_NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|\.[0-9]+)(e[-+]?[0-9]{1,3})?")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def key(text: str) -> Label:
+    """What all spellings of a value share: `Yea` and `YEA` give "yea"; `1` and `1.0` give 1."""
+    folded = unicodedata.normalize("NFKC", text).casefold().replace("−", "-").strip()
+    if not _NUMBER.fullmatch(folded) or _THOUSANDS.fullmatch(folded):  # 1,234 could be either
+        return folded
+    number = float(folded.replace(",", "."))
+    if not math.isfinite(number) or abs(number) >= _LARGEST_EXACT_INTEGER:
+        return folded
+    return int(number) if number.is_integer() else number
+
+
+def is_absence(value: Label) -> bool:
+    """Whether a key could mark an absence."""
+    return value in ABSENCE_MARKS or value in ABSENCE_WORDS
+
+
+def is_vote(value: Label) -> bool:
+    """Whether a key is a usual way to write yes or no."""
+    return value in (0, 1, -1) or value in YES_WORDS or value in NO_WORDS
+
+
+def in_order(label: Label) -> tuple[int, float, str, str]:
+    """The sort key of strategies: numbers by size, then words by the alphabet."""
+    return (1, 0, label.casefold(), label) if isinstance(label, str) else (0, label, "", "")
+
+
+def words(name: str) -> list[str]:
+    """The lower-case words of a column name: `rollCall_id` gives roll, call, id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return re.findall(r"[^\W\d_]+|\d+|#", spaced.casefold())

@@ -1,0 +1,165 @@
+"""Tables in long form: one row for each item and player."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from treegames.core.arrays import Ints
+from treegames.core.errors import InputError
+from treegames.core.limits import MAX_PLAYERS, check_limit
+from treegames.instances.ballots import Ballots, Member
+from treegames.instances.columns import GROUP_NAMES, ITEM_NAMES, PLAYER_NAMES
+from treegames.instances.labels import key
+from treegames.instances.options import ReadOptions
+from treegames.instances.table import BLANK, Table, check_cells
+from treegames.instances.text import counted
+
+NO_ROW = -1
+_CHOICE_NAMES = (
+    "choice action strategy castcode cast votecast position vote votecode response answer option "
+    "move decision value ballot"
+).split()
+_FEWEST_ROWS_TO_TELL = 12  # below this, any three columns can look like long form
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that name the item, and those that hold the player and the choice."""
+
+    item: Sequence[int]
+    player: int
+    choice: int
+
+
+def find_roles(table: Table, options: ReadOptions) -> Roles | None:
+    """The roles of the columns, if the table is in long form."""
+    if options.long_columns is not None:
+        if len(options.long_columns) < 3:
+            raise InputError("--long-columns takes the names of three columns: ITEM,PLAYER,CHOICE")
+        *item, player, choice = map(table.index, options.long_columns)
+        return Roles(item, player, choice)
+    endings = ("name", "", "id", "number", "no", "num")
+    choice = table.find(*_CHOICE_NAMES)
+    player = table.find(*(name + ending for ending in endings for name in PLAYER_NAMES))
+    items = (table.find(name + ending) for name in [*ITEM_NAMES, "date"] for ending in endings)
+    repeating = (at for at in items if at not in (None, player, choice) and _repeats(table, at))
+    named = [next(repeating, None), player, choice]
+    if len(table.header) == 3 and len(set(named) - {None}) == 3 - named.count(None):
+        unnamed = [at for at in range(3) if at not in named]
+        found = [unnamed.pop(0) if at is None else at for at in named]
+    else:
+        found = [at for at in named if at is not None]
+    roles = Roles(found[:1], *found[1:]) if len(set(found)) == 3 else None
+    if options.layout == "long":
+        if roles is None:
+            raise InputError(
+                f"name the columns of {table.name} with --long-columns ITEM,PLAYER,CHOICE"
+            )
+        return roles
+    if roles is None or not _repeats(table, roles.item[0]):
+        return None
+    return roles if None not in (player, choice) or _has_long_shape(table, roles) else None
+
+
+def _repeats(table: Table, column: int | None) -> bool:
+    return len(np.unique(table.cells[:, column])) < len(table)
+
+
+def _has_long_shape(table: Table, roles: Roles) -> bool:
+    """Whether items and players form a grid, each pair once, as choices would hardly do."""
+    (items, item), (players, player) = table.distinct(roles.item[0]), table.distinct(roles.player)
+    choices = table.values(roles.choice)
+    return (
+        _FEWEST_ROWS_TO_TELL <= len(table) == len(np.unique(item * len(players) + player))
+        and 2 * len(table) > len(items) * len(players)
+        and len(players) > 1
+        and len(items) > len(choices)
+        and (not choices >= set(players) or len(items) > 2 * len(players))
+    )
+
+
+def number_items(table: Table, columns: Sequence[int]) -> Ints:
+    """For each row, the position of its item, in order of appearance."""
+    combined = np.zeros(len(table), dtype=np.int64)
+    for column in columns:
+        table.refuse(table.cells[:, column] == BLANK, column, "names no item")
+        keys, positions = table.distinct(column)
+        _, first, combined = np.unique(
+            combined * len(keys) + positions, return_index=True, return_inverse=True
+        )
+    return np.asarray(np.argsort(np.argsort(first))[combined])
+
+
+def pivot(table: Table, item: Ints, player: Ints) -> Ints:
+    """items × players: the first row that each pair has in the table, or `NO_ROW`."""
+    shape = int(item.max()) + 1, int(player.max()) + 1
+    check_limit("players", shape[1], 4 * MAX_PLAYERS)  # options may yet choose among them
+    check_cells(f"{table.name}, as items × players", shape[0] * shape[1])
+    rows = np.full(shape, len(table), dtype=np.int32)
+    np.minimum.at(rows, (item, player), np.arange(len(table), dtype=np.int32))
+    rows[rows == len(table)] = NO_ROW
+    return rows
+
+
+def check_repeats(table: Table, first: Ints, choice: int, advice: str, notes: list[str]) -> None:
+    """Refuse rows whose choice differs from that in the `first` row of their item and player."""
+    _, choices = table.distinct(choice)
+    if (differs := choices != choices[first]).any():
+        row = int(differs.argmax())
+        raise InputError(
+            f"{table.place(row)} has the same item and player as {table.unit} "
+            f"{table.lines[first[row]]} but another choice; {advice}"
+        )
+    if repeated := int((first != np.arange(len(table))).sum()):
+        notes.append(f"Dropped {counted(repeated, 'row')} that only repeat an earlier one.")
+
+
+def item_facts(table: Table, rows: Ints, item: Ints) -> Table:
+    """One row an item, with the columns that are the same in all of its rows."""
+    facts = table.take(rows.max(axis=1))
+    constant = (
+        at for at in range(len(table.header)) if (table.cells[:, at] == facts.cells[item, at]).all()
+    )
+    return facts.take_columns(list(constant))
+
+
+def read_long(table: Table, roles: Roles, options: ReadOptions, notes: list[str]) -> Ballots:
+    """Read a table in long form. A player who has no row for an item was absent."""
+    table.refuse(table.cells[:, roles.player] == BLANK, roles.player, "names no player")
+    item, (_, player) = number_items(table, roles.item), table.distinct(roles.player)
+    rows = pivot(table, item, player)
+    advice = (
+        "if items take several columns to name, list them in --long-columns ITEM,…,PLAYER,CHOICE"
+    )
+    check_repeats(table, rows[item, player], roles.choice, advice, notes)
+
+    # The fullest item shows the players' order best, as the first may lack some of them.
+    fullest = rows[(rows != NO_ROW).sum(axis=1).argmax()]
+    rows = rows[:, np.argsort(np.where(fullest == NO_ROW, len(table), fullest), kind="stable")]
+    firsts = np.where(rows == NO_ROW, len(table), rows).min(axis=0)
+    members = [_member(table, int(row), roles.player) for row in firsts]
+
+    def spread(column: int) -> Ints:
+        return np.where(rows == NO_ROW, BLANK, table.cells[rows, column])
+
+    items = item_facts(table, rows, item)
+    for at, name in enumerate(table.header):
+        if options.is_context(name) and name not in items.header:
+            own = tuple(f"{name}_{member.name}" for member in members)
+            cells = np.hstack([items.cells, spread(at)])
+            items = replace(items, cells=cells, header=items.header + own)
+    used = [table.header[at] for at in (*roles.item, roles.player, roles.choice)]
+    kind = f"a table in long form (--long-columns {','.join(used)})"
+    return Ballots(kind, members, table.texts, spread(roles.choice), items, "item")
+
+
+def _member(table: Table, row: int, player: int) -> Member:
+    cells = table.row(row)
+    full_name, group = table.find("full name"), table.find(*GROUP_NAMES)
+    name = key(cells[player])
+    return Member(
+        cells[player] if isinstance(name, str) else str(name),
+        None if full_name is None else cells[full_name],
+        None if group is None else cells[group] or None,
+    )

@@ -1,0 +1,164 @@
+"""`read`: tell what a file or an object holds, and hand it to its reader."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from treegames.core.errors import InputError
+from treegames.core.files import PathLike, parse_json
+from treegames.core.observations import Observations, Source
+from treegames.instances.ballots import Ballots, Member
+from treegames.instances.court import is_court, read_court
+from treegames.instances.delimited import parse_delimited
+from treegames.instances.filters import keep_first
+from treegames.instances.formats import parse_binary
+from treegames.instances.frames import from_memory
+from treegames.instances.header import split_header
+from treegames.instances.instance_file import Instance
+from treegames.instances.long import find_roles, read_long
+from treegames.instances.members import choose_members
+from treegames.instances.options import ReadOptions, flag
+from treegames.instances.ord_file import is_ord
+from treegames.instances.selection import select
+from treegames.instances.table import Table
+from treegames.instances.text import counted, read_file
+from treegames.instances.voteview import is_voteview, read_ord, read_votes
+from treegames.instances.wide import has_players_as_rows, read_columns, read_rows
+
+_GRAPH_SUFFIX = re.compile(r"\.(col|hcp|g6|s6|graphml|gml|dimacs)(\.gz)?$", re.IGNORECASE)
+_JSON = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*[\[{])')
+_PLAYER_OPTIONS = {"players", "exclude", "group", "first"}
+_VOTEVIEW_OPTIONS = {"congress", "chamber", "members_file", "rollcalls_file"}
+
+
+def read(source: Any, **options: Any) -> Observations:
+    """Read observed choices, and report in `source.notes` what was kept and dropped.
+
+    The format is told from the content: a table (CSV, TSV, Excel, Parquet or Stata, perhaps
+    compressed), the Supreme Court Database, Voteview's votes or `.ord` file, or an instance.
+
+    Parameters
+    ----------
+    source
+        A path, "-" for standard input, a DataFrame, an array, a list of rows, or observations.
+    sheet, encoding, delimiter
+        The sheet of a workbook or the file in a zip archive, and how text is written.
+    header, skip
+        The line that holds the header, or 0 if there is none; lines to pass over.
+    layout, long_columns
+        "columns", "rows" or "long"; in long form, the item, player and choice columns.
+    members_file, rollcalls_file
+        Voteview's lists, if they are not beside the votes.
+    players, include, exclude, group, first
+        Exactly these players, in this order; players to add to those found, or to leave out;
+        only these groups or parties; only so many. Names may be ids, ranges and patterns.
+    full_term, min_attendance
+        Keep the members who were in office throughout, or who chose in this share of the rows.
+    roster
+        A table of players with their `full_name` and `group`.
+    term, congress, chamber, session, rolls, since, until, where
+        Keep these rows. `where` maps any columns to values; "2010-2013" is a span.
+    drop_unanimous, min_minority
+        Drop the rows in which no player, or less than this share, opposes the largest side.
+    recode, missing
+        A mapping from written values to labels; values that mark an absence.
+    strategies
+        The labels of all players, in order, or a mapping from players to their own.
+    absent
+        Absences are "missing" actions (the default), a "no", a "strategy", or "drop" their rows.
+    weights, node_features, edge_features, bias
+        The columns that hold row weights and context.
+
+    Examples
+    --------
+    >>> data = read([["Ann", "Bo"], ["yea", "nay"], ["YEA", "?"], ["yea", "yea"]])
+    >>> data.strategies[0], data.actions.tolist()
+    (('nay', 'yea'), [[1, 0], [1, -1], [1, 1]])
+    """
+    instance = read_instance(source, **options)
+    if instance.fixed_game is not None:
+        name = source if isinstance(source, str | os.PathLike) else "this instance"
+        raise InputError(
+            f"{name} has fixed potentials, so there are none to learn; decide it with "
+            "`treegames separate`"
+        )
+    return instance.data
+
+
+def read_instance(source: Any, **options: Any) -> Instance:
+    """Like `read`, but with all that an instance file holds, fixed potentials included."""
+    parsed, notes = ReadOptions.parse(options), list[str]()
+    if isinstance(source, Observations | Instance):
+        return _narrow(source if isinstance(source, Instance) else Instance(source), parsed, notes)
+    if isinstance(source, str | os.PathLike):
+        return _read_path(source, parsed, notes)
+    return Instance(select(_recognise(from_memory(source), None, parsed, notes), parsed, notes))
+
+
+def _read_path(source: PathLike, options: ReadOptions, notes: list[str]) -> Instance:
+    file = read_file(source, member=options.sheet)
+    path = None if source == "-" else Path(source)
+    if _GRAPH_SUFFIX.search(file.name):
+        raise InputError(f"{file.name} is a graph; make an instance of it with `treegames reduce`")
+    table = parse_binary(file, options, notes)
+    if table is None:
+        text = file.text(options.encoding)
+        if options.encoding is None and file.encoding() == "cp1252":
+            notes.append("The text is not UTF-8 and was read as cp1252; see --encoding.")
+        if _JSON.match(text):
+            instance = Instance.from_json(parse_json(text, file.name), file.name)
+            notes.append(f"Read {file.name} as an instance.")
+            return _narrow(instance, options, notes)
+        if options.layout is None and text.strip() and is_ord(file.name, text):
+            return Instance(select(read_ord(file.name, text, path, options, notes), options, notes))
+        table = parse_delimited(file.name, text, options.delimiter)
+        del text
+    del file  # a large file's text should not outlive its table
+    return Instance(select(_recognise(table, path, options, notes), options, notes))
+
+
+def _recognise(table: Table, path: Path | None, options: ReadOptions, notes: list[str]) -> Ballots:
+    table = split_header(table, options, notes)
+    is_open = options.layout is None and options.long_columns is None
+    if is_open and is_voteview(table):
+        return read_votes(table, path, options, notes)
+    if misplaced := sorted(options.to_json().keys() & _VOTEVIEW_OPTIONS):
+        raise InputError(f"{flag(misplaced[0])} is for Voteview's files; for a table, see --where")
+    if is_open and is_court(table):
+        return read_court(table, notes)
+    if options.layout in (None, "long") and (roles := find_roles(table, options)):
+        return read_long(table, roles, options, notes)
+    names_columns = options.players and all(name in table.header for name in options.players)
+    if options.layout == "rows" or (
+        is_open and not names_columns and has_players_as_rows(table, notes)
+    ):
+        return read_rows(table, options, notes)
+    return read_columns(table, options)
+
+
+def _narrow(instance: Instance, options: ReadOptions, notes: list[str]) -> Instance:
+    """An instance with only some of its players, if the options ask for that."""
+    data, given = instance.data, options.to_json()
+    if misplaced := sorted(given.keys() - _PLAYER_OPTIONS - {"sheet", "encoding"}):
+        raise InputError(
+            f"{flag(misplaced[0])} does not apply to an instance, whose players alone can be chosen"
+        )
+    if not (notes or given):
+        return instance
+    if given.keys() & _PLAYER_OPTIONS:
+        if instance.fixed_game is not None:
+            raise InputError("the players of an instance with fixed potentials cannot be chosen")
+        roster = data.roster
+        members = list(map(Member, roster.players, roster.full_names, roster.groups))
+        chosen = np.array(choose_members(members, options, notes), dtype=int)
+        first = keep_first(np.ones(len(chosen), dtype=bool), options, notes)
+        data = data.take_players(chosen[first].tolist())
+    notes.append(f"Using {counted(data.n_rows, 'row')} of {counted(data.n_players, 'player')}.")
+    source = Source(given, tuple(notes), instance.settings)
+    return replace(
+        instance, data=Observations(data.roster, data.actions, data.weights, data.context, source)
+    )

@@ -1,0 +1,86 @@
+"""The one road from any reader's ballots to observations."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from treegames.core.arrays import Ints, Label
+from treegames.core.errors import InputError
+from treegames.core.limits import check_table_size
+from treegames.core.observations import MISSING, Observations, Source
+from treegames.core.roster import Roster
+from treegames.instances.ballots import Ballots
+from treegames.instances.choices import Choices, fill_absences, find_strategies, interpret
+from treegames.instances.conditions import select_items
+from treegames.instances.context_columns import read_context, read_weights
+from treegames.instances.doubts import find_doubts
+from treegames.instances.filters import filter_items, filter_members
+from treegames.instances.members import Directory, attach_roster, choose_members, distinct_names
+from treegames.instances.options import ReadOptions
+from treegames.instances.text import counted, listing
+
+
+def select(ballots: Ballots, options: ReadOptions, notes: list[str]) -> Observations:
+    """Choose items, then players, then drop lopsided items, and last of all fill in absences."""
+    name = ballots.items.name
+    notes.insert(0, f"Read {name} as {ballots.kind}: {counted(len(ballots.items), ballots.noun)}.")
+    if not ballots.cells.size:
+        raise InputError(f"{name} holds no choices")
+    ballots = _choose_players(select_items(ballots, options, notes), options, notes)
+    choices = filter_members(interpret(ballots, options, notes), options, notes)
+    check_table_size(0, len(choices.ballots.members), 1)
+    choices = filter_items(choices, options, notes)
+    choices = filter_members(choices, ReadOptions(strategies=options.strategies), notes)
+    choices = fill_absences(choices, options, notes)
+
+    members, strategies = choices.ballots.members, find_strategies(choices, options)
+    check_table_size(len(choices.codes), len(members), max(map(len, strategies)))
+    names = distinct_names(members)
+    repeated, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{name} has {count} players named {repeated!r}; rename all but one")
+    if ballots.codebook is None and options.strategies is None:
+        notes.extend(find_doubts(choices, strategies))
+    notes.append(f"Using {counted(len(choices.codes), 'row')} of {counted(len(names), 'player')}.")
+    full_names = [member.full_name or own for member, own in zip(members, names, strict=True)]
+    return Observations(
+        Roster(names, strategies, full_names, [member.group for member in members]),
+        _actions(choices, strategies),
+        read_weights(choices, options),
+        read_context(choices, strategies, options),
+        Source(options.to_json(), tuple(notes)),
+    )
+
+
+def _choose_players(ballots: Ballots, options: ReadOptions, notes: list[str]) -> Ballots:
+    if options.roster is not None:
+        ballots = replace(ballots, members=attach_roster(ballots.members, options.roster, notes))
+    if isinstance(options.strategies, dict):
+        Directory(ballots.members).select(options.strategies)  # refuses unknown names
+    chosen = choose_members(ballots.members, options, notes)
+    aside = [f"{m.name} ({m.set_aside})" for m in ballots.members if m.set_aside]
+    if len(chosen) < 2 and aside and options.players is None:
+        raise InputError(
+            f"a game needs at least 2 players, and {ballots.items.name} has {len(chosen)} besides "
+            f"{listing(aside)}; name the players with --players, or see --layout"
+        )
+    if not chosen:
+        raise InputError("the options leave no players")
+    return ballots.take_members(chosen)
+
+
+def _actions(choices: Choices, strategies: Sequence[Sequence[Label]]) -> Ints:
+    actions = np.full(choices.codes.shape, MISSING, dtype=np.int16)
+    sharing: dict[tuple[Label, ...], list[int]] = {}
+    for player, own in enumerate(strategies):
+        sharing.setdefault(tuple(own), []).append(player)
+    code_of = {label: code for code, label in enumerate(choices.labels)}
+    for own, players in sharing.items():
+        positions = np.full(len(choices.labels) + 2, MISSING, dtype=np.int16)  # codes −1 and −2
+        for position, label in enumerate(own):
+            if label in code_of:
+                positions[code_of[label]] = position
+        actions[:, players] = positions[choices.codes[:, players]]
+    return actions
