@@ -66,6 +66,12 @@ def parse_dimacs(lines: list[str]) -> Graph:
     return graph
 
 
+def dimacs_text(graph: Graph) -> str:
+    """A graph on the vertices "1" to n, as a DIMACS file."""
+    lines = [f"p edge {len(graph)} {len(graph.edges)}", *(f"e {u} {v}" for u, v in graph.edges)]
+    return "\n".join(lines) + "\n"
+
+
 def parse_hcp(lines: list[str]) -> Graph:
     """Read a TSPLIB Hamiltonian cycle problem, as an EDGE_LIST or an ADJ_LIST."""
     graph, by_adjacency = None, False

@@ -1,1 +1,29 @@
-"""Bounded-degree spanning tree as a learning instance, and back."""
+"""Hard instances with known answers, and the decision problem that they are hard for."""
+
+from treegames.instances.graphs import read_graph
+from treegames.reductions.constructions import game_to_tree, reduce_graph, tree_to_game
+from treegames.reductions.decide import separate
+from treegames.reductions.exact_game import ExactGame, check_separation
+from treegames.reductions.manifest import SuiteEntry, read_manifest, write_suite
+from treegames.reductions.separation import Separation
+from treegames.reductions.spanning_trees import bounded_degree_tree
+from treegames.reductions.suites import SUITES, Case, family_suite, named_suite
+
+__all__ = [
+    "SUITES",
+    "Case",
+    "ExactGame",
+    "Separation",
+    "SuiteEntry",
+    "bounded_degree_tree",
+    "check_separation",
+    "family_suite",
+    "game_to_tree",
+    "named_suite",
+    "read_graph",
+    "read_manifest",
+    "reduce_graph",
+    "separate",
+    "tree_to_game",
+    "write_suite",
+]

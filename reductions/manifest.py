@@ -1,0 +1,103 @@
+"""Suites on disk: a folder of instances and graphs, and a manifest that alone has the answers."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from treegames.core.errors import InputError
+from treegames.core.files import (
+    Format,
+    Json,
+    PathLike,
+    check_writable,
+    dump_json,
+    parse_json,
+    read_bytes,
+    write_text,
+)
+from treegames.instances.graphs_dimacs import dimacs_text
+from treegames.instances.instance_file import Instance, load_instance, save_instance
+from treegames.reductions.constructions import check_size
+from treegames.reductions.suites import Case
+
+MANIFEST_FORMAT = Format("treegames-hardness-suite", 1)
+MANIFEST_NAME = "manifest.json"
+
+
+@dataclass(frozen=True)
+class SuiteEntry:
+    """One case of a saved suite. `sha256` is that of the instance file at `path`."""
+
+    name: str
+    answer: bool
+    path: Path
+    sha256: str
+
+    def instance(self) -> Instance:
+        """Load the instance, unless it has changed since the manifest was written."""
+        if _sha256(self.path) != self.sha256:
+            raise InputError(f"{self.path} does not match its checksum in the manifest")
+        return load_instance(self.path)
+
+
+def prepare_folder(folder: PathLike) -> None:
+    """Make the folder for a suite, and check that it can be written."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
+    check_writable(Path(folder, MANIFEST_NAME))
+
+
+def write_suite(cases: Iterable[Case], folder: PathLike, *, construction: str = "complete") -> Json:
+    """Write each case as an instance and as a DIMACS graph, then the manifest, and return that."""
+    cases = list(cases)
+    for case in cases:
+        check_size(len(case.graph), construction)
+    prepare_folder(folder)
+    entries = [_write_case(case, Path(folder), construction) for case in cases]
+    manifest = MANIFEST_FORMAT.stamp() | {"construction": construction, "instances": entries}
+    write_text(Path(folder, MANIFEST_NAME), dump_json(manifest))
+    return manifest
+
+
+def _write_case(case: Case, folder: Path, construction: str) -> Json:
+    instance = case.instance(construction)
+    instance_path, graph_path = folder / f"{case.name}.json", folder / f"{case.name}.col"
+    save_instance(instance, instance_path)
+    write_text(graph_path, dimacs_text(case.graph))
+    return {
+        "name": case.name,
+        "parameters": asdict(case.recipe),
+        "vertices": len(case.graph),
+        "edges": case.graph.number_of_edges(),
+        "file": instance_path.name,
+        "sha256": _sha256(instance_path),
+        "data_checksum": instance.data.checksum,
+        "graph_file": graph_path.name,
+        "graph_sha256": _sha256(graph_path),
+        "separable": case.answer,
+        "witness": None if case.witness is None else [list(edge) for edge in case.witness.edges],
+        "reason": case.reason,
+    }
+
+
+def read_manifest(path: PathLike) -> list[SuiteEntry]:
+    """The entries of a saved suite, given its folder or its manifest."""
+    path = Path(path, MANIFEST_NAME) if Path(path).is_dir() else Path(path)
+    with MANIFEST_FORMAT.decoding(parse_json(read_bytes(path), path), path) as manifest:
+        return [_entry(saved, path.parent) for saved in manifest["instances"]]
+
+
+def _entry(saved: Json, folder: Path) -> SuiteEntry:
+    file, answer = saved["file"], saved["separable"]
+    if Path(file).name != file or not file.isprintable():
+        raise InputError(f"{file!r} is not a file in the suite's folder")
+    if not isinstance(answer, bool):
+        raise InputError(f"the answer for {file} is {answer!r}")
+    return SuiteEntry(str(saved["name"]), answer, folder / file, str(saved["sha256"]))
+
+
+def _sha256(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()

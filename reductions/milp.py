@@ -1,0 +1,137 @@
+"""Separability by a MILP solver. It proposes trees, and exact arithmetic has the last word."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import pyomo.environ as pyo
+from scipy import sparse
+
+from treegames.core.arrays import Floats
+from treegames.core.game import Game
+from treegames.core.limits import check_limit
+from treegames.core.monitor import Monitor
+from treegames.core.rules import TreeSpace
+from treegames.models import separability
+from treegames.models.bounded_degree import chosen_edges
+from treegames.models.bridge import Solver
+from treegames.models.bridge.backend import Model
+from treegames.models.separability import Cut
+from treegames.models.separability_inequalities import fixed_inequalities, largest_demand
+from treegames.models.separability_presolve import Presolved
+from treegames.reductions.bound_free import search_trees
+from treegames.reductions.exact_game import ExactGame
+from treegames.reductions.question import Question
+from treegames.reductions.separation import Refutation
+from treegames.reductions.tree_fit import Stopped, TreeFitter, check_clock
+
+MAX_PAIRS = 50_000
+
+BOUND_FACTOR = 1_000
+"""The default bound, as a multiple of the largest demand in size."""
+
+_LARGEST_BIG_M = 1e6  # beyond it, an edge that is off within the solver's tolerance still pays
+_TRUSTED_SIZES = (1e-5, 1e6)
+
+
+class MilpMethod:
+    """Decides one question with one solver, starting from some known cuts."""
+
+    def __init__(
+        self, question: Question, cuts: Iterable[Cut], solver: Solver, monitor: Monitor
+    ) -> None:
+        self._question = question
+        self._cuts = list(cuts)
+        self._solver = solver
+        self._monitor = monitor
+
+    def decide(self, trees: TreeSpace, bound: float | None) -> ExactGame | Refutation:
+        """Try the relaxation, which needs no bound; if that settles nothing, the whole model."""
+        question = self._question
+        if question.fixed is not None:
+            return self._decide_fixed(question.fixed, trees)
+        reach = largest_demand(question.data, question.margin) or 1.0
+        floor = -reach / 2  # the biases all but switch off a row that demands less
+        system = self._system(trees, floor)
+        if _within_tolerances(system.matrix, system.demands):
+            usable = system.usable_pairs(question.data.n_players - 1, self._monitor.remaining)
+            if len(usable) < len(system.pairs):
+                narrowed = question.narrowed(usable).trees()
+                if isinstance(narrowed, str):
+                    return Refutation("an LP that needs no bound leaves too few pairs for a tree")
+                trees, system = narrowed, self._system(narrowed, floor)
+            if found := self._try_relaxation(trees, system):
+                return found
+        return self._decide_within(trees, bound or BOUND_FACTOR * reach)
+
+    def _try_relaxation(self, trees: TreeSpace, system: Presolved) -> ExactGame | Refutation | None:
+        model = self._tree_model(trees)
+        separability.add_free_parameters(model, system)
+        if self._solve(model, "relaxation"):
+            return self._fit(model)
+        return Refutation(f"{self._solver.name} found infeasible a relaxation that needs no bound")
+
+    def _decide_within(self, trees: TreeSpace, bound: float) -> ExactGame | Refutation:
+        system = self._system(trees, floor=-math.inf)
+        bound = min(bound, _LARGEST_BIG_M * system.unit)
+        model = self._tree_model(trees)
+        separability.add_free_parameters(model, system, bound)
+        reason = f"{self._solver.name} found no separating game with parameters within ±{bound:g}"
+        return self._first_game(model) or Refutation(reason, bound=bound)
+
+    def _decide_fixed(self, fixed: Game, trees: TreeSpace) -> ExactGame | Refutation:
+        question = self._question
+        system = fixed_inequalities(question.data, fixed, trees.edges, question.margin)
+        if not _within_tolerances(system.matrix, system.summands):
+            return search_trees(question, trees, self._cuts, self._monitor)
+        model = self._tree_model(trees)
+        separability.add_fixed_parameters(model, system, trees.edges)
+        reason = f"{self._solver.name} found that no tree suits the fixed parameters"
+        return self._first_game(model) or Refutation(reason)
+
+    def _system(self, trees: TreeSpace, floor: float) -> Presolved:
+        check_clock(self._monitor)
+        return Presolved.of(*self._question.inequalities(trees.edges, floor))
+
+    def _tree_model(self, trees: TreeSpace) -> Model:
+        check_clock(self._monitor)
+        check_limit("usable pairs for the MILP", len(trees.edges), MAX_PAIRS)
+        model = pyo.ConcreteModel("separability")
+        separability.add_allowed_trees(model, trees)
+        separability.add_cuts(model, self._cuts)
+        model.any_solution = pyo.Objective(expr=0)
+        return model
+
+    def _fit(self, model: Model) -> ExactGame | None:
+        tree = chosen_edges(model)
+        return TreeFitter(self._question, tree, self._monitor).fit(tree)
+
+    def _first_game(self, model: Model) -> ExactGame | None:
+        """Solve until a tree passes the exact check; one that passed only by tolerance is cut."""
+        while self._solve(model, "milp"):
+            if game := self._fit(model):
+                return game
+            separability.add_cuts(model, [Cut(lacks_one_of=chosen_edges(model))])
+        return None
+
+    def _solve(self, model: Model, stage: str) -> bool:
+        """Whether the model has a solution, which it then holds."""
+        outcome = self._solver.solve(
+            model,
+            monitor=self._monitor,
+            on_progress=lambda nodes, *_: self._monitor.report(f"{stage} nodes", nodes),
+        )
+        if outcome.objective is not None or outcome.status == "infeasible":
+            return outcome.objective is not None
+        if outcome.status in ("time_limit", "interrupted"):
+            raise Stopped
+        raise outcome.error()
+
+
+def _within_tolerances(matrix: "sparse.csr_array", demands: Floats) -> bool:
+    """Whether the numbers are such that a solver's "infeasible" deserves trust."""
+    smallest, largest = _TRUSTED_SIZES
+    sizes = np.abs(matrix.data)
+    return bool(
+        ((smallest <= sizes) & (sizes <= largest)).all() and (abs(demands) <= largest).all()
+    )
