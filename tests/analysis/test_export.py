@@ -1,5 +1,6 @@
 import csv
 import re
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
@@ -58,7 +59,7 @@ def test_names_stay_text_in_dot(tmp_path):
         tuple(re.sub(r"\\(.)", r"\1", name) for name in pair)
         for pair in re.findall(f"^  {QUOTED} -- {QUOTED}", text, re.MULTILINE)
     ]
-    assert sorted(edges) == sorted(zip(SHOWN, SHOWN[1:], strict=False))
+    assert sorted(edges) == sorted(pairwise(SHOWN))
     assert re.fullmatch(r"[\w\s{}\[\]=,;-]*", re.sub(QUOTED, "", text), re.ASCII)
 
 

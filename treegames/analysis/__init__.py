@@ -1,11 +1,11 @@
 """Questions to ask of a game: equilibria, dynamics, predictions, scores and exports."""
 
 from treegames.analysis.counting import Equilibria, equilibria
+from treegames.analysis.deviations import Deviation, ProfileCheck, check_profile
 from treegames.analysis.dynamics import Outcomes, sample_dynamics
 from treegames.analysis.export import edge_table, export_game
 from treegames.analysis.prediction import Maximum, Prediction, maximise_potential, predict
 from treegames.analysis.scores import PlayerFit, Scores, player_fit, score
-from treegames.analysis.deviations import Deviation, ProfileCheck, check_profile
 
 __all__ = [
     "Deviation",

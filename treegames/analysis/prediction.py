@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,11 @@ class Prediction:
     actions: Ints
     undecided: Bools
     is_best_response: Bools
+
+    @cached_property
+    def filled(self) -> Bools:
+        """rows × players: where the action was missing."""
+        return np.asarray(self.data.actions == MISSING)
 
     def completed(self) -> pd.DataFrame:
         """The rows as labels, with no action missing."""

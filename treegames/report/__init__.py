@@ -1,1 +1,7 @@
-"""Plots and the HTML report."""
+"""Plots of a learned game, and the HTML report."""
+
+from treegames.report.game_page import write_report
+from treegames.report.progress_plots import plot_bounds, plot_phase1
+from treegames.report.tree_plot import plot_tree
+
+__all__ = ["plot_bounds", "plot_phase1", "plot_tree", "write_report"]

@@ -24,6 +24,8 @@ PALETTE = (  # Okabe and Ito's colours, which stay apart under colour blindness,
     *("#56b4e9", "#6f4e9c", "#8c6d31"),
 )
 
+_DPI, _MOST_PIXELS = 200, 6000  # a side; the tree of a large chamber takes a large page
+
 # Without dates, the same figure gives the same bytes.
 _METADATA: dict[str, dict[str, None]] = {
     "png": {"Software": None},
@@ -65,7 +67,6 @@ def house_style() -> Iterator[None]:
         "grid.color": "#e9ecf0",
         "legend.frameon": False,
         "pdf.fonttype": 42,
-        "savefig.dpi": 200,
         "svg.fonttype": "none",
         "svg.hashsalt": "treegames",
         "text.color": INK,
@@ -93,10 +94,10 @@ def check_figure_path(*paths: PathLike | None) -> None:
 
 def save_figure(figure: Figure, path: PathLike) -> None:
     """Write PNG, SVG or PDF, as the suffix says, atomically."""
-    kind = _file_type(path)
+    kind, dpi = _file_type(path), min(_DPI, _MOST_PIXELS / figure.get_size_inches().max())
     with house_style(), atomic_path(path) as draft, warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph .* missing from font")
-        figure.savefig(draft, format=kind, metadata=_METADATA[kind])
+        figure.savefig(draft, format=kind, dpi=dpi, metadata=_METADATA[kind])
     if kind != "svg" and any("Glyph" in str(warning.message) for warning in caught):
         _log.warning(
             "No installed font has all the characters in %s; install the Noto fonts, or write "

@@ -1,0 +1,33 @@
+"""`treegames convert`: a game in another tool's format."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treegames.cli import console
+from treegames.cli.game_options import ContextOptions, ResultPath, SavedGame
+from treegames.cli.options import AsJson, with_option_groups
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(convert)
+
+
+@with_option_groups
+def convert(
+    result: ResultPath,
+    where: ContextOptions,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", help="A .nfg, .graphml, .dot or .csv file.")
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Write a learned game for Gambit, Gephi, Graphviz or a spreadsheet."""
+    from treegames.analysis import export_game
+    from treegames.selection.saved import saved_stability
+
+    saved = SavedGame.load(result)
+    stability = saved_stability(saved.result) if saved.result else None
+    export_game(saved.game, output, context=where.resolve(saved), stability=stability)
+    console.print_json({"file": str(output)}) if as_json else console.say(f"Wrote {output}")

@@ -1,0 +1,50 @@
+"""`treegames report`: one offline HTML page about a result."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treegames.cli import console
+from treegames.cli.game_options import ResultPath
+from treegames.cli.options import AsJson, with_option_groups
+from treegames.cli.read_options import ReadFlags
+from treegames.core.errors import InputError
+from treegames.core.files import check_writable
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(report)
+
+
+@with_option_groups
+def report(
+    result: ResultPath,
+    reading: ReadFlags,
+    data: Annotated[
+        str | None,
+        typer.Argument(metavar="[DATA]", help="Rows to measure each player's fit on."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o", "--output", show_default="RESULT, with .html", help="The page to write."
+        ),
+    ] = None,
+    title: Annotated[str | None, typer.Option(help="The page's heading.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a page with the tree, each edge in words, the fit and the proof status."""
+    from treegames.core.result import Result
+
+    learned = Result.load(result)
+    page = output or result.with_suffix(".html")
+    if page.resolve() in {Path(source).resolve() for source in (result, data) if source}:
+        raise InputError(f"the page would replace its own input {page}; choose another with -o")
+    check_writable(page)
+    rows = None if data is None else reading.read(data, learned.read_options)
+
+    from treegames.report import write_report
+
+    write_report(learned, page, data=rows, title=title)
+    console.print_json({"report": str(page)}) if as_json else console.say(f"Wrote {page}")

@@ -1,0 +1,186 @@
+"""What `learn` can do besides learning: choose C, measure confidence, and plot."""
+
+from concurrent.futures import Executor
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from treegames.cli import console
+from treegames.core.errors import InputError, require_choice
+from treegames.core.files import Json
+from treegames.core.monitor import Monitor
+
+if TYPE_CHECKING:
+    from treegames.core.problem import Problem
+    from treegames.core.result import Result
+    from treegames.selection import Method
+
+_REFIT_METHODS = ("quick", "search", "exact", "paper", "chow-liu", "structured")
+
+
+@dataclass(frozen=True)
+class LearnExtras:
+    """The options, and the steps that they add before and after learning."""
+
+    bootstrap: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Measure each edge's stability in N resamples."),
+    ] = None
+    held_out: Annotated[
+        bool, typer.Option("--held-out", help="Score on held-out rows, beside three baselines.")
+    ] = False
+    folds: Annotated[int, typer.Option(min=2, help="Folds for --held-out and -C auto.")] = 5
+    refit: Annotated[
+        str,
+        typer.Option(
+            metavar="METHOD",
+            help="How --bootstrap, --held-out and -C auto learn: "
+            + ", ".join(_REFIT_METHODS)
+            + ".",
+        ),
+    ] = "quick"
+    refit_time_limit: Annotated[
+        float | None, typer.Option(min=0, metavar="SECONDS", help="For each of those runs.")
+    ] = None
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the tree: .png, .svg or .pdf.")
+    ] = None
+    plot_bounds: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Plot the bound against the best tree.")
+    ] = None
+    plot_phase1: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Plot Phase 1 of --method paper.")
+    ] = None
+
+    @property
+    def resamples(self) -> bool:
+        """Whether `measure` has work for an executor."""
+        return bool(self.bootstrap or self.held_out)
+
+    def check(self, method: str) -> None:
+        """Refuse now what would otherwise fail after a long solve."""
+        require_choice("method for --refit", self.refit, _REFIT_METHODS)
+        if self.bootstrap:
+            from treegames.selection.stability import check_replicates
+
+            check_replicates(self.bootstrap)
+        if self.plot_phase1 and method != "paper":
+            raise InputError("--plot-phase1 needs --method paper")
+        if self.plot or self.plot_bounds or self.plot_phase1:
+            from treegames.report.figures import check_figure_path
+
+            check_figure_path(self.plot, self.plot_bounds, self.plot_phase1)
+
+    def choose_c(
+        self, problem: "Problem", seed: int, executor: Executor | None
+    ) -> "tuple[Problem, Json]":
+        """The problem with its C cross-validated, and the entry for the result's details."""
+        from treegames.selection import choose_c
+
+        with console.showing_progress() as show:
+            choice = choose_c(
+                problem,
+                learner=self._learner(),
+                folds=self.folds,
+                seed=seed,
+                executor=executor,
+                monitor=Monitor(on_progress=show),
+            )
+        console.note(f"Chose C = {choice.C:g} by {choice.folds}-fold cross-validation.")
+        if max(choice.accuracies) == choice.C:
+            console.note("That is the largest C tried; a larger one may do better still.")
+        return replace(problem, C=choice.C), {"chosen_c": choice.to_json()}
+
+    def measure(
+        self, result: "Result", problem: "Problem", seed: int, executor: Executor | None
+    ) -> "tuple[Result, bool]":
+        """The result with the measures in its details, and whether Ctrl-C cut them short."""
+        from treegames.analysis import player_fit
+
+        found: Json = {"player_fit": list(map(asdict, player_fit(result.game, problem.data)))}
+        interrupted = result.status == "interrupted"
+        if self.resamples and not interrupted:
+            try:
+                self._resample(problem, seed, executor, found)
+            except KeyboardInterrupt:
+                interrupted = True
+        return replace(result, details=result.details | found), interrupted
+
+    def _resample(
+        self, problem: "Problem", seed: int, executor: Executor | None, found: Json
+    ) -> None:
+        from treegames.selection import bootstrap, cross_validate
+        from treegames.selection.validation import BASELINES
+
+        learner = self._learner()
+        with console.showing_progress() as show:
+            monitor = Monitor(on_progress=show)
+            if self.held_out:
+                scores = cross_validate(
+                    problem,
+                    learners={str(learner): learner, **BASELINES},
+                    folds=self.folds,
+                    seed=seed,
+                    executor=executor,
+                    monitor=monitor,
+                )
+                found["held_out"] = [row.to_json() for row in scores]
+            if self.bootstrap:
+                edges = bootstrap(
+                    problem,
+                    self.bootstrap,
+                    learner=learner,
+                    seed=seed,
+                    executor=executor,
+                    monitor=monitor,
+                )
+                if edges.replicates:
+                    found["bootstrap"] = edges.to_json()
+        if monitor.interrupted:
+            raise KeyboardInterrupt
+
+    def draw(self, result: "Result") -> None:
+        """Write the plots."""
+        if self.plot or self.plot_bounds or self.plot_phase1:
+            from treegames import report
+
+            for path, plot in (
+                (self.plot, report.plot_tree),
+                (self.plot_bounds, report.plot_bounds),
+                (self.plot_phase1, report.plot_phase1),
+            ):
+                if path is not None:
+                    plot(result, path)
+
+    def _learner(self) -> "Method":
+        from treegames.selection import Method
+
+        name, effort = ("search", 0.0) if self.refit == "quick" else (self.refit, 1.0)
+        return Method(name, effort, self.refit_time_limit)
+
+
+def say_held_out(result: "Result") -> None:
+    """Print the held-out scores, if the result has them."""
+    if "held_out" not in result.details:
+        return
+    from treegames.report.wording import percent
+    from treegames.selection.saved import saved_held_out
+
+    scores = saved_held_out(result)
+    console.say()
+    console.say(f"On held-out rows ({scores[0].folds} folds):")
+    console.print_table(
+        ("learner", "best responses", "rows that are equilibria", "profiles that are"),
+        [
+            (
+                row.learner,
+                f"{row.accuracy:.1%} ± {100 * row.standard_error:.1f}",
+                percent(row.equilibrium_rows),
+                percent(row.equilibrium_profiles),
+            )
+            for row in scores
+        ],
+        "lrrr",
+    )

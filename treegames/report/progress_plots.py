@@ -1,0 +1,157 @@
+"""Pictures of how a method got to its answer."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.ticker import MaxNLocator
+
+from treegames.core.arrays import Tree, as_tree
+from treegames.core.errors import InputError
+from treegames.core.files import PathLike
+from treegames.core.result import Result
+from treegames.report.drawing import LOOKS, Drawing, draw
+from treegames.report.figures import (
+    PALETTE,
+    check_figure_path,
+    house_style,
+    plain,
+    save_figure,
+)
+from treegames.selection.saved import reading_details
+
+_MOST_PANELS = 6
+_MOST_NAMED_PLAYERS = 12
+_KEPT, _DROPPED = LOOKS["agree"].colour, PALETTE[3]
+
+
+@dataclass(frozen=True)
+class _Round:
+    number: int
+    disagreement: int
+    dual_value: float
+    tree: Tree
+
+
+def plot_bounds(result: Result, path: PathLike | None = None) -> Figure:
+    """Plot the best objective and the lower bound against time; save to `path` if given."""
+    check_figure_path(path)
+    points = [(step.seconds, step.objective, step.bound) for step in result.trace]
+    end = max([result.seconds, *(seconds for seconds, _, _ in points)])
+    points.append((end, result.objective, result.lower_bound))
+    seconds, objectives, bounds = np.array(points, dtype=float).T
+    objectives, bounds = np.fmin.accumulate(objectives), np.fmax.accumulate(bounds)
+    with house_style():
+        figure = Figure((6.8, 3.6))
+        axes = figure.subplots()
+        axes.fill_between(seconds, bounds, objectives, step="post", color=PALETTE[0], alpha=0.08)
+        for label, values in (("best tree found", objectives), ("lower bound", bounds)):
+            if np.isfinite(values[-1]):
+                label += f": {values[-1]:.6g}"
+                axes.step(seconds, values, "o-", where="post", markevery=[-1], ms=4, label=label)
+        if np.isfinite(bounds[-1]):
+            # An early bound near zero would flatten everything else.
+            spread = max(np.nanmax(objectives) - bounds[-1], 0.05 * result.objective)
+            axes.set_ylim(bottom=max(axes.get_ylim()[0], bounds[-1] - 2 * spread))
+        gap = "no bound" if result.gap is None else f"gap {result.gap:.2%}"
+        axes.set(xlabel="solving time (s)", ylabel="objective", xlim=(0, None))
+        axes.set_title(plain(f"{result.method}: {result.status.replace('_', ' ')}, {gap}"))
+        figure.legend(loc="outside lower center", ncols=2)
+    if path is not None:
+        save_figure(figure, path)
+    return figure
+
+
+def plot_phase1(result: Result, path: PathLike | None = None) -> Figure:
+    """Plot how the tree evolved in Phase 1 of Algorithm 1; save to `path` if given.
+
+    As in the paper's Figure 1, the panels are rounds that lowered the disagreement.
+    """
+    check_figure_path(path)
+    rounds = _phase1_rounds(result)
+    shown, drawing = _milestones(rounds), draw(result.game)
+    columns = min(len(shown), 2 if len(shown) == 4 else 3)
+    rows = math.ceil(len(shown) / columns)
+    panel_height = float(np.clip(9.6 / max(columns, 2) * drawing.height / drawing.width, 1.3, 2.6))
+    with house_style():
+        figure = Figure((9.6, rows * (panel_height + 0.3) + 2.7))
+        trees, curves = figure.subfigures(2, height_ratios=(rows * (panel_height + 0.3) + 0.4, 2.3))
+        for at, step in enumerate(shown, 1):
+            _draw_round(trees.add_subplot(rows, columns, at), step, drawing, result.game.tree)
+        trees.legend(
+            [Line2D([], [], color=_KEPT), Line2D([], [], color=_DROPPED, linestyle="--")],
+            ["edge of the final tree", "edge dropped later"],
+            loc="outside lower center",
+            ncols=2,
+        )
+        _draw_curves(*curves.subplots(1, 2), rounds=rounds, shown=shown)
+    if path is not None:
+        save_figure(figure, path)
+    return figure
+
+
+def _phase1_rounds(result: Result) -> list[_Round]:
+    players = range(len(result.game.players))
+    with reading_details(result) as details:
+        rounds = [
+            _Round(
+                int(step["round"]),
+                int(step["disagreement"]),
+                float(step["dual_value"]),
+                as_tree(map(players.index, edge) for edge in step["tree"]),
+            )
+            for step in details.get("phase1_rounds", ())
+        ]
+    if not rounds:
+        raise InputError("the result has no rounds of Phase 1 to plot; learn with --method paper")
+    return rounds
+
+
+def _milestones(rounds: list[_Round]) -> list[_Round]:
+    """Rounds that lowered the disagreement with a new tree, thinned to fit the panels."""
+    records = rounds[:1]
+    for step in rounds:
+        if step.disagreement < records[-1].disagreement:
+            if step.tree == records[-1].tree and len(records) > 1:
+                records.pop()
+            records.append(step)
+    picks = np.linspace(0, len(records) - 1, min(len(records), _MOST_PANELS))
+    return [records[round(at)] for at in picks.tolist()]
+
+
+def _draw_round(axes: Axes, step: _Round, drawing: Drawing, final: Tree) -> None:
+    places = [(box.x, box.y) for box in drawing.boxes]
+    for i, j in step.tree:
+        edge = FancyArrowPatch(places[i], places[j], arrowstyle="-", shrinkA=0, shrinkB=0)
+        if (i, j) in final:
+            edge.set(color=_KEPT, linewidth=1.6, zorder=2)
+        else:  # bent, since the layout leaves it no straight way past the other players
+            edge.set(color=_DROPPED, linewidth=0.9, linestyle="--", connectionstyle="arc3,rad=0.25")
+        axes.add_patch(edge)
+    if len(places) <= _MOST_NAMED_PLAYERS:
+        for box in drawing.boxes:
+            frame = {"boxstyle": "round,pad=0.25", "fc": box.fill, "ec": box.colour, "lw": 0.7}
+            axes.text(box.x, box.y, plain(box.label), size=7, ha="center", va="center", bbox=frame)
+    else:
+        colours = [box.colour for box in drawing.boxes]
+        axes.scatter(*np.transpose(places), s=150 / math.sqrt(len(places)), c=colours, zorder=3)
+    axes.set(xlim=(-8, drawing.width + 8), ylim=(drawing.height + 8, -8), aspect="equal")
+    axes.set_title(f"Round {step.number}: disagreement {step.disagreement}", size=10, loc="center")
+    axes.set_axis_off()
+
+
+def _draw_curves(left: Axes, right: Axes, *, rounds: list[_Round], shown: list[_Round]) -> None:
+    numbers = [step.number for step in rounds]
+    left.plot(numbers, [step.disagreement for step in rounds], linewidth=1.2)
+    left.plot([s.number for s in shown], [s.disagreement for s in shown], "o", color=_KEPT, ms=4)
+    left.set(ylabel="disagreement", ylim=(0, None))
+    left.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    right.plot(numbers, [step.dual_value for step in rounds], linewidth=1.2)
+    right.set(ylabel="dual value")
+    for axes in (left, right):
+        axes.set_xlabel("round")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))

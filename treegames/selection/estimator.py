@@ -1,0 +1,130 @@
+"""Games behind scikit-learn's interface, for its searches, splitters and pipelines."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from treegames.analysis.labels import align
+from treegames.analysis.prediction import predict
+from treegames.core.arrays import Label
+from treegames.core.context import finite_array
+from treegames.core.errors import InputError
+from treegames.core.objective import best_response_share
+from treegames.core.observations import Observations
+from treegames.core.problem import Problem, Slack
+from treegames.core.rules import EdgeRules
+from treegames.instances import read
+from treegames.learn import learn
+from treegames.selection.validation import choose_c
+
+
+class GameEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Learn a game from X, which holds one profile a row; there is no y.
+
+    X is a DataFrame, an array or `Observations`. None and NaN are missing actions.
+
+    Parameters
+    ----------
+    C
+        The weight of the hinge terms, or "auto" to choose it by cross-validation.
+    method, solver, margin, slack, attractive, rules, time_limit, effort
+        As for `treegames.learn`.
+    strategies
+        The labels that every player chooses among. Give them if a split might lack one.
+    random_state, n_jobs
+        The `seed` and `jobs` of `treegames.learn`.
+
+    Attributes
+    ----------
+    result_, game_
+        What was learned.
+    C_
+        The C that was used.
+    """
+
+    def __init__(
+        self,
+        C: float | Literal["auto"] = 10.0,
+        *,
+        method: str = "auto",
+        solver: str | None = None,
+        margin: float | None = None,
+        slack: Slack = "row",
+        attractive: bool = False,
+        rules: EdgeRules | None = None,
+        time_limit: float | None = None,
+        effort: float = 1.0,
+        strategies: Sequence[Label] | None = None,
+        random_state: int = 0,
+        n_jobs: int | None = 1,
+    ) -> None:
+        self.C = C
+        self.method = method
+        self.solver = solver
+        self.margin = margin
+        self.slack = slack
+        self.attractive = attractive
+        self.rules = rules
+        self.time_limit = time_limit
+        self.effort = effort
+        self.strategies = strategies
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the tree and its parameters."""
+        data = self._read(X, sample_weight)
+
+        def problem(C: float) -> Problem:
+            return Problem(data, C, self.margin, self.slack, self.attractive, self.rules)
+
+        self.C_ = choose_c(problem(1.0), seed=self.random_state).C if self.C == "auto" else self.C
+        self.result_ = learn(
+            problem(self.C_),
+            method=self.method,
+            solver=self.solver,
+            time_limit=self.time_limit,
+            effort=self.effort,
+            seed=self.random_state,
+            jobs=None if self.n_jobs == -1 else self.n_jobs,
+        )
+        self.game_ = self.result_.game
+        self.n_features_in_ = data.n_players
+        self.feature_names_in_ = np.array(data.players, dtype=object)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each player's best response to the others' observed actions."""
+        rows = self._new_rows(X)
+        return predict(self.game_, rows).best_responses().to_numpy()
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        """X with its missing actions filled in."""
+        rows = self._new_rows(X)
+        return predict(self.game_, rows).completed().to_numpy()
+
+    def score(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> float:
+        """The share of observed choices that are best responses; a t-way tie scores 1/t."""
+        rows = self._new_rows(X, sample_weight)
+        return best_response_share(self.game_, rows)
+
+    def _new_rows(self, X: Any, weights: ArrayLike | None = None) -> Observations:
+        check_is_fitted(self)
+        if not isinstance(X, pd.DataFrame | Observations):
+            cells = np.array(X, dtype=object)
+            if cells.ndim != 2 or cells.shape[1] != self.n_features_in_:
+                raise InputError(f"X must have {self.n_features_in_} columns, one a player")
+            X = pd.DataFrame(cells, columns=self.game_.players)
+        return align(self.game_.roster, self._read(X, weights))
+
+    def _read(self, X: Any, weights: ArrayLike | None) -> Observations:
+        data = read(X) if self.strategies is None else read(X, strategies=list(self.strategies))
+        if weights is None:
+            return data
+        scaled = data.weights * finite_array("sample_weight", weights, (data.n_rows,))
+        return Observations(data.roster, data.actions, scaled, data.context, data.source)

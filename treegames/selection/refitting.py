@@ -1,0 +1,95 @@
+"""Learn again and again from reweighted rows: what cross-validation and the bootstrap share."""
+
+import operator
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from treegames.core.arrays import Floats, Ints
+from treegames.core.game import Game
+from treegames.core.limits import MAX_ROWS
+from treegames.core.monitor import Monitor
+from treegames.core.observations import Observations
+from treegames.core.problem import Problem
+from treegames.decomposition.native import NativeSubproblems
+from treegames.parallel import SerialExecutor, as_they_finish
+
+Value = TypeVar("Value")
+
+Learner: TypeAlias = Callable[[Problem], Game]
+"""Any function from a problem to a game. Workers get it by pickling."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """A learner that calls `treegames.learn` on one core. The default is the quick search."""
+
+    name: str = "search"
+    effort: float = 0.0
+    time_limit: float | None = None
+
+    def __call__(self, problem: Problem) -> Game:
+        from treegames.learn import learn
+
+        result = learn(
+            problem, method=self.name, effort=self.effort, time_limit=self.time_limit, jobs=1
+        )
+        if result.status == "interrupted":  # a half-learned game must not be counted
+            raise KeyboardInterrupt
+        return result.game
+
+    def __str__(self) -> str:
+        return "quick search" if (self.name, self.effort) == ("search", 0) else self.name
+
+
+QUICK_SEARCH = Method()
+
+
+def independent_players(problem: Problem) -> Game:
+    """The best game with no edges."""
+    subproblems = NativeSubproblems(problem)
+    nodes = [subproblems.solve(player, ()).node for player in range(problem.n_players)]
+    return Game.for_data(problem.data, (), nodes, ())
+
+
+class Draws:
+    """The units that are resampled: rows, where a whole-number weight counts as that many."""
+
+    def __init__(self, data: Observations) -> None:
+        self._data = data
+        rows, weights = data.used_rows, data.weights[data.used_rows]
+        repeated = (weights % 1 == 0).all() and weights.sum() <= MAX_ROWS
+        self._rows: Ints = np.repeat(rows, weights.astype(int)) if repeated else rows
+        self._weights: Floats = np.ones(len(self._rows)) if repeated else weights
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def take(self, units: Ints) -> Observations:
+        """The data of these units, which may repeat."""
+        data, weights = self._data, np.bincount(self._rows[units], self._weights[units])
+        rows = np.flatnonzero(weights)
+        return Observations(data.roster, data.actions[rows], weights[rows], data.context.take(rows))
+
+
+def run_tasks(
+    stage: str,
+    tasks: Sequence[Callable[[], Value]],
+    executor: Executor | None,
+    monitor: Monitor,
+) -> dict[int, Value]:
+    """The tasks' values by position: all of them, unless the monitor or Ctrl-C says to stop."""
+    positions = {id(task): position for position, task in enumerate(tasks)}
+    values: dict[int, Value] = {}
+    try:
+        for task, future in as_they_finish(executor or SerialExecutor(), operator.call, tasks):
+            values[positions[id(task)]] = future.result()
+            monitor.report(stage, len(values))
+            if monitor.stop:
+                break
+    except KeyboardInterrupt:
+        monitor.interrupted = True
+    return dict(sorted(values.items()))

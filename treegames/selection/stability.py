@@ -1,0 +1,101 @@
+"""How sure each edge is, by the bootstrap."""
+
+from collections import Counter
+from concurrent.futures import Executor
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from treegames.analysis.export import Effect, effect
+from treegames.core.errors import InputError
+from treegames.core.files import Json
+from treegames.core.limits import check_limit
+from treegames.core.monitor import Monitor
+from treegames.core.problem import Problem
+from treegames.selection.refitting import QUICK_SEARCH, Draws, Learner, run_tasks
+
+MAX_REPLICATES = 100_000
+
+
+@dataclass(frozen=True)
+class EdgeStability:
+    """The shares of replicates whose tree holds an edge: at all, as agreement, as opposition."""
+
+    players: tuple[str, str]
+    stability: float
+    agree: float
+    oppose: float
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """Every edge that some replicate found, the most stable first."""
+
+    replicates: int
+    learner: str
+    edges: tuple[EdgeStability, ...]
+
+    @property
+    def stability(self) -> dict[frozenset[str], float]:
+        """The stability by pair of players; pairs that no replicate joined are left out."""
+        return {frozenset(edge.players): edge.stability for edge in self.edges}
+
+    def to_json(self) -> Json:
+        """The `bootstrap` entry of a result's details."""
+        edges = [asdict(edge) | {"players": list(edge.players)} for edge in self.edges]
+        return {"replicates": self.replicates, "learner": self.learner, "edges": edges}
+
+
+def check_replicates(replicates: int) -> None:
+    """Refuse too few or too many."""
+    if replicates < 1:
+        raise InputError(f"the bootstrap needs 1 or more replicates, not {replicates}")
+    check_limit("bootstrap replicates", replicates, MAX_REPLICATES)
+
+
+def bootstrap(
+    problem: Problem,
+    replicates: int = 100,
+    *,
+    learner: Learner = QUICK_SEARCH,
+    seed: int = 0,
+    executor: Executor | None = None,
+    monitor: Monitor | None = None,
+) -> Bootstrap:
+    """Learn from rows drawn with replacement, and count how often each edge comes back.
+
+    Each replicate also shuffles the players. Otherwise ties would be broken the same way every
+    time, and would look like stability. The outcome does not depend on the executor. If stopped
+    early, it holds the replicates that were finished.
+    """
+    check_replicates(replicates)
+    tasks = [partial(_replicate, problem, learner, (seed, number)) for number in range(replicates)]
+    trees = run_tasks("bootstrap", tasks, executor, monitor or Monitor()).values()
+    by_effect = Counter(chain.from_iterable(trees))
+    held = Counter((i, j) for i, j, _ in by_effect.elements())
+    names, done = problem.data.players, len(trees)
+    edges = tuple(
+        EdgeStability(
+            (names[i], names[j]),
+            held[i, j] / done,
+            by_effect[i, j, "agree"] / done,
+            by_effect[i, j, "oppose"] / done,
+        )
+        for i, j in sorted(held, key=lambda edge: (-held[edge], edge))
+    )
+    return Bootstrap(done, getattr(learner, "__name__", str(learner)), edges)
+
+
+def _replicate(
+    problem: Problem, learner: Learner, seed: tuple[int, int]
+) -> list[tuple[int, int, Effect]]:
+    rng, draws = np.random.default_rng(seed), Draws(problem.data)
+    order = rng.permutation(problem.n_players).tolist()
+    data = draws.take(rng.integers(len(draws), size=len(draws))).take_players(order)
+    game = learner(replace(problem, data=data))
+    return [
+        (min(order[i], order[j]), max(order[i], order[j]), effect(edge))
+        for (i, j), edge in zip(game.tree, game.interactions(), strict=True)
+    ]

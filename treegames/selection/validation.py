@@ -1,0 +1,178 @@
+"""Scores on rows that a game has not seen, and the choice of C by them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from treegames.analysis.scores import Scores, score
+from treegames.core.errors import InputError, NoAnswerError
+from treegames.core.files import Json
+from treegames.core.game import Game
+from treegames.core.monitor import Monitor
+from treegames.core.objective import best_response_share
+from treegames.core.observations import MISSING, Observations
+from treegames.core.problem import Problem
+from treegames.selection.refitting import (
+    QUICK_SEARCH,
+    Draws,
+    Learner,
+    Method,
+    independent_players,
+    run_tasks,
+)
+
+Value = TypeVar("Value")
+
+C_GRID = (1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+BASELINES: Mapping[str, Learner] = {
+    "Chow-Liu": Method("chow-liu"),
+    "structured baseline": Method("structured"),
+    "independent players": independent_players,
+}
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One learner's `Scores`, pooled over folds so that each row is held out once.
+
+    `standard_error` is that of the accuracy, from its spread over the folds.
+    """
+
+    learner: str
+    folds: int
+    accuracy: float
+    standard_error: float
+    equilibrium_rows: float
+    equilibrium_profiles: float | None
+
+    def to_json(self) -> Json:
+        """One item of the `held_out` entry of a result's details."""
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class ChosenC:
+    """The C with the best held-out accuracy (the smallest, if several tie), and each C's."""
+
+    C: float
+    folds: int
+    accuracies: dict[float, float]
+
+    def to_json(self) -> Json:
+        """The `chosen_c` entry of a result's details."""
+        tried = [{"C": C, "accuracy": accuracy} for C, accuracy in self.accuracies.items()]
+        return {"C": self.C, "folds": self.folds, "tried": tried}
+
+
+def cross_validate(
+    problem: Problem,
+    *,
+    learners: Mapping[str, Learner] | None = None,
+    folds: int = 5,
+    seed: int = 0,
+    executor: Executor | None = None,
+    monitor: Monitor | None = None,
+) -> list[HeldOut]:
+    """Score learners on the same shuffled folds.
+
+    By default they are the quick search and the `BASELINES`: Chow-Liu's tree, the structured
+    baseline and independent players.
+    """
+    learners = learners or {str(QUICK_SEARCH): QUICK_SEARCH, **BASELINES}
+    splits = _Splits(problem.data, folds, seed)
+    trials = [(problem, learner) for learner in learners.values()]
+    scored = splits.run(trials, score, executor, monitor or Monitor())
+    return [_pooled(name, scores, splits) for name, scores in zip(learners, scored, strict=True)]
+
+
+def choose_c(
+    problem: Problem,
+    *,
+    grid: Sequence[float] = C_GRID,
+    learner: Learner = QUICK_SEARCH,
+    folds: int = 5,
+    seed: int = 0,
+    executor: Executor | None = None,
+    monitor: Monitor | None = None,
+) -> ChosenC:
+    """Choose C by cross-validated best-response accuracy. The problem's own C is ignored."""
+    values = sorted({float(C) for C in grid})
+    if not values:
+        raise InputError("there is no value of C to choose from")
+    splits = _Splits(problem.data, folds, seed)
+    trials = [(replace(problem, C=C), learner) for C in values]
+    scored = splits.run(trials, best_response_share, executor, monitor or Monitor())
+    accuracies = {
+        C: float(np.average(shares, weights=splits.choices))
+        for C, shares in zip(values, scored, strict=True)
+    }
+    return ChosenC(max(values, key=lambda C: round(accuracies[C], 12)), len(splits), accuracies)
+
+
+class _Splits:
+    """Shuffled folds; fewer than asked for if there are fewer rows."""
+
+    def __init__(self, data: Observations, folds: int, seed: int) -> None:
+        draws = Draws(data)
+        if folds < 2:
+            raise InputError(f"cross-validation needs 2 or more folds, not {folds}")
+        if len(draws) < 2:
+            raise InputError("cross-validation needs 2 or more rows, and there is 1")
+        fold = np.random.default_rng(seed).permutation(len(draws)) % min(folds, len(draws))
+        self._pairs = [
+            (draws.take(np.flatnonzero(fold != held)), draws.take(np.flatnonzero(fold == held)))
+            for held in range(fold.max() + 1)
+        ]
+        self.rows = [test.total_weight for _, test in self._pairs]
+        self.choices = [
+            test.weights @ (test.actions != MISSING).sum(axis=1) for _, test in self._pairs
+        ]
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    def run(
+        self,
+        trials: Sequence[tuple[Problem, Learner]],
+        measure: Callable[[Game, Observations], Value],
+        executor: Executor | None,
+        monitor: Monitor,
+    ) -> list[list[Value]]:
+        """For each trial, what `measure` gives on each fold."""
+        tasks = [
+            partial(_learn_and_measure, replace(problem, data=train), learner, measure, test)
+            for problem, learner in trials
+            for train, test in self._pairs
+        ]
+        values = list(run_tasks("cross-validation", tasks, executor, monitor).values())
+        if monitor.interrupted:
+            raise KeyboardInterrupt
+        if len(values) < len(tasks):
+            raise NoAnswerError("the time limit came before cross-validation was finished")
+        return [values[at : at + len(self)] for at in range(0, len(values), len(self))]
+
+
+def _learn_and_measure(
+    problem: Problem,
+    learner: Learner,
+    measure: Callable[[Game, Observations], Value],
+    test: Observations,
+) -> Value:
+    return measure(learner(problem), test)
+
+
+def _pooled(name: str, scores: Sequence[Scores], splits: _Splits) -> HeldOut:
+    accuracies = [fold.accuracy for fold in scores]
+    chances = [f.equilibrium_profiles for f in scores if f.equilibrium_profiles is not None]
+    return HeldOut(
+        name,
+        len(scores),
+        float(np.average(accuracies, weights=splits.choices)),
+        float(np.std(accuracies, ddof=1) / np.sqrt(len(scores))),
+        float(np.average([fold.equilibrium_rows for fold in scores], weights=splits.rows)),
+        float(np.average(chances, weights=splits.rows)) if len(chances) == len(scores) else None,
+    )
