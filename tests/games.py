@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from support import observations
 from treegames import Game, Result, Roster
 
 AWKWARD_NAMES = (
@@ -86,3 +87,11 @@ def brute_force_equilibria(game, strict=False, held=None, context=None):
             gain = np.roll(values, shift, axis=i) - values
             stable &= gain < -1e-6 if strict else gain <= 1e-6
     return [tuple(profile) for profile in np.argwhere(stable).tolist()]
+
+
+def noisy_chain(rows=60, players=5, noise=0.12, opposing=(), seed=0):
+    """Each player copies the one before, but for noise; those in `opposing` do the reverse."""
+    rng = np.random.default_rng(seed)
+    flips = rng.random((rows, players)) < [0.5, *[noise] * (players - 1)]
+    flips[:, list(opposing)] ^= True
+    return observations(flips.cumsum(axis=1) % 2)

@@ -10,6 +10,7 @@ from treegames.core.context import Context
 from treegames.core.errors import InputError
 from treegames.core.observations import MISSING, Observations
 from treegames.core.roster import Roster
+from treegames.instances.labels import key
 
 Profile: TypeAlias = tuple[Label, ...]
 """One label a player, in the game's order."""
@@ -18,20 +19,12 @@ Actions: TypeAlias = Mapping[str, Label]
 """Labels by player name."""
 
 
-def _spelling(label: Label) -> str | float:
-    """What "Yea" and "yea", or 1 and "1.0", have in common."""
-    try:
-        return float(label)
-    except (TypeError, ValueError, OverflowError):
-        return str(label).strip().casefold()
-
-
 def action_index(roster: Roster, player: int, label: Label) -> int:
     """The position of a label among a player's strategies, however it is spelled."""
     strategies = roster.strategies[player]
     if label in strategies:
         return strategies.index(label)
-    alike = [a for a, known in enumerate(strategies) if _spelling(known) == _spelling(label)]
+    alike = [a for a, known in enumerate(strategies) if key(str(known)) == key(str(label))]
     if len(alike) == 1:
         return alike[0]
     choices = ", ".join(map(str, strategies[:10])) + ", …" * (len(strategies) > 10)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from treegames.cli import console
+from treegames.cli.read_options import ReadFlags
 from treegames.core.errors import InputError, require_choice
 from treegames.core.files import Json, parse_json, read_bytes
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from treegames.core.arrays import Label
     from treegames.core.context import Context
     from treegames.core.game import Game
+    from treegames.core.observations import Observations
     from treegames.core.result import Result
     from treegames.core.roster import Roster
 
@@ -34,6 +37,8 @@ Tolerance = Annotated[
 ]
 
 _MOST_NAMES_SHOWN = 12
+# The read options that say what values mean, rather than which part of one file to take.
+_MEANING_OPTIONS = ("recode", "missing", "absent", "node_features", "edge_features", "bias")
 
 
 @dataclass(frozen=True)
@@ -56,10 +61,36 @@ class SavedGame:
         result = Result.from_json(document, path)
         return cls(result.game, result)
 
-    @property
-    def read_options(self) -> Json:
-        """How the data behind the game were read."""
-        return self.result.read_options if self.result else {}
+    def read(self, path: str, flags: ReadFlags, *, keep_gaps: bool = False) -> "Observations":
+        """Read rows the way that the game's own data were read, as far as that fits the file.
+
+        With `keep_gaps`, lopsided rows and absences stay, since they are what is asked about.
+        """
+        options = dict(self.result.read_options if self.result else {})
+        if keep_gaps:
+            options |= {"drop_unanimous": None, "min_minority": None}
+            if options.get("absent") != "strategy":
+                options["absent"] = None
+        meanings = {name: value for name, value in options.items() if name in _MEANING_OPTIONS}
+        try:
+            return self._for_game(flags.read(path, meanings if path == "-" else options))
+        except InputError as error:
+            if path == "-" or meanings == options:
+                raise
+            data = self._for_game(flags.read(path, meanings))
+            console.note(f"The result's own selection was not applied, because: {error}")
+            return data
+
+    def _for_game(self, data: "Observations") -> "Observations":
+        from treegames.analysis.labels import align
+        from treegames.instances.text import listing
+
+        known = [at for at, name in enumerate(data.players) if name in self.game.players]
+        if 0 < len(known) < data.n_players:
+            others = [name for name in data.players if name not in self.game.players]
+            console.note(f"Left out, since the game has no such player: {listing(others)}.")
+            data = data.take_players(known)
+        return align(self.game.roster, data)
 
 
 @dataclass(frozen=True)
@@ -87,10 +118,7 @@ class ContextOptions:
             return None if self.context is None else _parse_context(self.context, saved.game)
         if self.context is not None:
             raise InputError("give --context, or --data with --row, but not both")
-        from treegames.analysis.labels import align
-        from treegames.cli.read_options import ReadFlags
-
-        data = align(saved.game.roster, ReadFlags().read(self.data, saved.read_options))
+        data = saved.read(self.data, ReadFlags())
         if self.row > data.n_rows:
             raise InputError(f"{self.data} has {data.n_rows:,} rows, so no row {self.row:,}")
         return data.context.take(slice(self.row - 1, self.row))

@@ -77,9 +77,11 @@ def plot_phase1(result: Result, path: PathLike | None = None) -> Figure:
     columns = min(len(shown), 2 if len(shown) == 4 else 3)
     rows = math.ceil(len(shown) / columns)
     panel_height = float(np.clip(9.6 / max(columns, 2) * drawing.height / drawing.width, 1.3, 2.6))
+    heights = rows * (panel_height + 0.3) + 0.4, 2.3
     with house_style():
-        figure = Figure((9.6, rows * (panel_height + 0.3) + 2.7))
-        trees, curves = figure.subfigures(2, height_ratios=(rows * (panel_height + 0.3) + 0.4, 2.3))
+        figure = Figure((9.6, sum(heights)))
+        grid = figure.add_gridspec(2, height_ratios=heights)
+        trees, curves = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
         for at, step in enumerate(shown, 1):
             _draw_round(trees.add_subplot(rows, columns, at), step, drawing, result.game.tree)
         trees.legend(
@@ -138,7 +140,8 @@ def _draw_round(axes: Axes, step: _Round, drawing: Drawing, final: Tree) -> None
             axes.text(box.x, box.y, plain(box.label), size=7, ha="center", va="center", bbox=frame)
     else:
         colours = [box.colour for box in drawing.boxes]
-        axes.scatter(*np.transpose(places), s=150 / math.sqrt(len(places)), c=colours, zorder=3)
+        x, y = np.transpose(places)
+        axes.scatter(x, y, s=150 / math.sqrt(len(places)), c=colours, zorder=3)
     axes.set(xlim=(-8, drawing.width + 8), ylim=(drawing.height + 8, -8), aspect="equal")
     axes.set_title(f"Round {step.number}: disagreement {step.disagreement}", size=10, loc="center")
     axes.set_axis_off()

@@ -47,7 +47,8 @@ def plot_tree(learned: Result | Game, path: PathLike | None = None) -> Figure:
         width = max(drawing.width, _LEAST_WIDTH) + 16
         rows = _wrapped(_legend_sections(drawing, faded=stability is not None), width)
         height = drawing.height + _LEGEND_ROW * len(rows) + 24
-        figure = Figure((width / _POINTS_PER_INCH, height / _POINTS_PER_INCH), layout="none")
+        figure = Figure((width / _POINTS_PER_INCH, height / _POINTS_PER_INCH))
+        figure.set_layout_engine("none")
         axes = figure.add_axes((0, 0, 1, 1))
         left = (drawing.width - width) / 2
         axes.set(xlim=(left, left + width), ylim=(height - 8, -8))  # one unit is one point

@@ -9,16 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from treegames.analysis.labels import align
+from treegames.analysis.labels import action_index, align
 from treegames.analysis.prediction import predict
-from treegames.core.arrays import Label
+from treegames.core.arrays import Ints, Label
 from treegames.core.context import finite_array
 from treegames.core.errors import InputError
 from treegames.core.objective import best_response_share
-from treegames.core.observations import Observations
+from treegames.core.observations import MISSING, Observations
 from treegames.core.problem import Problem, Slack
+from treegames.core.roster import Roster
 from treegames.core.rules import EdgeRules
 from treegames.instances import read
+from treegames.instances.labels import is_absence, key
 from treegames.learn import learn
 from treegames.selection.validation import choose_c
 
@@ -78,7 +80,7 @@ class GameEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # t
 
     def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the tree and its parameters."""
-        data = self._read(X, sample_weight)
+        data = self._training_rows(X, sample_weight)
 
         def problem(C: float) -> Problem:
             return Problem(data, C, self.margin, self.slack, self.attractive, self.rules)
@@ -113,18 +115,46 @@ class GameEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # t
         rows = self._new_rows(X, sample_weight)
         return best_response_share(self.game_, rows)
 
-    def _new_rows(self, X: Any, weights: ArrayLike | None = None) -> Observations:
-        check_is_fitted(self)
-        if not isinstance(X, pd.DataFrame | Observations):
-            cells = np.array(X, dtype=object)
-            if cells.ndim != 2 or cells.shape[1] != self.n_features_in_:
-                raise InputError(f"X must have {self.n_features_in_} columns, one a player")
-            X = pd.DataFrame(cells, columns=self.game_.players)
-        return align(self.game_.roster, self._read(X, weights))
-
-    def _read(self, X: Any, weights: ArrayLike | None) -> Observations:
-        data = read(X) if self.strategies is None else read(X, strategies=list(self.strategies))
+    def _training_rows(self, X: Any, weights: ArrayLike | None) -> Observations:
+        if isinstance(X, Observations):
+            return _weighted(X, weights)
+        data = read(X, layout="columns", strategies=self.strategies)
         if weights is None:
             return data
-        scaled = data.weights * finite_array("sample_weight", weights, (data.n_rows,))
-        return Observations(data.roster, data.actions, scaled, data.context, data.source)
+        has_action = pd.DataFrame(X).notna().any(axis=1).to_numpy()  # `read` drops the others
+        return _weighted(data, finite_array("sample_weight", weights, (len(X),))[has_action])
+
+    def _new_rows(self, X: Any, weights: ArrayLike | None = None) -> Observations:
+        """Every row of X, for the game's players. Nothing is guessed or dropped here."""
+        check_is_fitted(self)
+        roster = self.game_.roster
+        if isinstance(X, Observations):
+            return _weighted(align(roster, X), weights)
+        if isinstance(X, pd.DataFrame):
+            X = X.rename(columns=lambda name: str(name).strip())
+            if absent := [name for name in roster.players if name not in X]:
+                raise InputError(f"X has no column for the player {absent[0]!r}")
+            X = X[list(roster.players)]
+        cells = np.array(X, dtype=object)
+        if cells.ndim != 2 or cells.shape[1] != len(roster):
+            raise InputError(f"X must have {len(roster)} columns, one a player")
+        columns = [_encoded(roster, player, column) for player, column in enumerate(cells.T)]
+        return Observations(roster, np.column_stack(columns), weights)
+
+
+def _weighted(data: Observations, weights: ArrayLike | None) -> Observations:
+    if weights is None:
+        return data
+    scaled = data.weights * finite_array("sample_weight", weights, (data.n_rows,))
+    return Observations(data.roster, data.actions, scaled, data.context, data.source)
+
+
+def _encoded(roster: Roster, player: int, column: NDArray[Any]) -> Ints:
+    codes, labels = pd.factorize(column)
+    positions = [
+        MISSING
+        if label not in roster.strategies[player] and is_absence(key(str(label)))
+        else action_index(roster, player, label)
+        for label in labels
+    ]
+    return np.array([*positions, MISSING])[codes]  # the code of NaN is −1

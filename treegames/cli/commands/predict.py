@@ -64,7 +64,7 @@ def predict(
     check_writable(output, responses)
     saved, tie = SavedGame.load(result), tie_tolerance(tolerance)
     game = saved.game
-    rows = _one_row(game, given) if data is None else reading.read(data, saved.read_options)
+    rows = _one_row(game, given) if data is None else saved.read(data, reading, keep_gaps=True)
     found = analysis.predict(game, rows, tolerance=tie)
     scores = analysis.score(game, rows, tolerance=tie) if data and len(rows.used_rows) else None
     completed = [decode(game.roster, row) for row in found.actions.tolist()]
@@ -127,7 +127,7 @@ def _say_row(found: "Prediction") -> None:
             how = "filled in, but tied" if found.undecided[0, i] else "filled in"
             rows.append((found.data.players[i], action, how, ""))
         else:
-            rows.append((found.data.players[i], action, "given", _cell(tied)))
+            rows.append((found.data.players[i], action, "given", str(_cell(tied))))
     console.print_table(("player", "action", "source", "best response to the given"), rows)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from treegames.cli import console
-from treegames.cli.game_options import ResultPath
+from treegames.cli.game_options import ResultPath, SavedGame
 from treegames.cli.options import AsJson, with_option_groups
 from treegames.cli.read_options import ReadFlags
 from treegames.core.errors import InputError
@@ -42,7 +42,7 @@ def report(
     if page.resolve() in {Path(source).resolve() for source in (result, data) if source}:
         raise InputError(f"the page would replace its own input {page}; choose another with -o")
     check_writable(page)
-    rows = None if data is None else reading.read(data, learned.read_options)
+    rows = None if data is None else SavedGame(learned.game, learned).read(data, reading)
 
     from treegames.report import write_report
 
