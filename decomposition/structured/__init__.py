@@ -1,0 +1,1 @@
+"""Trainers for structured prediction: Frank–Wolfe, dual decomposition and likelihood."""

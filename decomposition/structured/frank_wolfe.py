@@ -1,0 +1,187 @@
+"""The default trainer of AGM and SSVM, which stops on a duality gap.
+
+For the adversary's distributions μ, let g = Σ share × (Φ(truth) − E_μ Φ). For any μ, any θ and
+any strategies p of the predictor,
+
+    Σ share × (μ's least expected loss) − ‖g‖²/(2λ)  ≤  min J
+        ≤  (λ/2)‖θ‖² + Σ share × (max_y [score(y) + loss(p, y)] − score(truth)).
+
+Frank–Wolfe steps raise the left side. Plain dual ascent would keep θ = g/λ, which crawls when λ is
+small. So θ is also drawn towards its value an epoch earlier, with a *stiffness* κ:
+θ = (g + κ·anchor)/(λ + κ). The gap has two parts: ‖λθ − g‖²/(2λ), which a large κ keeps open, and
+the inner games' own gaps, which a small κ keeps open. κ is steered to balance them.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from treegames.core.arrays import Floats
+from treegames.core.monitor import Monitor, relative_gap
+from treegames.core.training import Fit, Training
+from treegames.decomposition.structured.players import (
+    Adversary,
+    fixed_predictor,
+    minimax_predictor,
+    recency,
+)
+from treegames.kernels.structured.frank_wolfe import Parameters, Predictor
+from treegames.kernels.structured.max_sum import best_labellings
+
+_EPOCHS_PER_CHECK = 5
+_FIRST_STIFFNESS = 3.0
+_INNER_GAP_PER_OUTER = 4.0
+_RESTART_SHRINKAGE = 0.2  # the average starts afresh once the gap is down to this share
+
+
+class Cone(Protocol):
+    """Homogeneous linear inequalities on θ, with their multipliers."""
+
+    def pull(self, theta: Floats, compliance: Floats) -> None:
+        """Improve the multipliers, and move θ by `compliance` × the change in their force."""
+
+    def repaired(self, theta: Floats) -> Floats:
+        """A nearby θ that meets the inequalities."""
+
+
+@dataclass
+class _Iterate:
+    """A primal point (θ, the offsets of p) and a dual one (g, the marginals of μ)."""
+
+    theta: Floats
+    offsets: Floats
+    force: Floats
+    marginals: Floats
+
+    def approach(self, other: "_Iterate", weight: float) -> None:
+        for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
+            mine += weight * (theirs - mine)
+
+
+class FrankWolfe:
+    """One training run; start it with `for_agm` or `for_ssvm`.
+
+    Attributes
+    ----------
+    lower_bound, best_force
+        The best bound so far, and the g that gives it.
+    """
+
+    def __init__(
+        self, training: Training, predictor: Predictor, seed: int, cone: Cone | None = None
+    ) -> None:
+        self._training, self._predictor, self._cone = training, predictor, cone
+        self._random = np.random.default_rng(seed)
+        self._adversary = Adversary(training.cliques, training.labels)
+        self._true_features = self._adversary.support.features(training.cliques, training.shares)
+        self._node_shares = training.node_shares
+        self._stiffness = _first_stiffness(training)
+        self._theta = self._force = np.zeros(training.cliques.n_parameters)
+        self._best_theta, self.best_force = self._theta, self._force
+        shapes = (self._theta.shape, predictor.offsets.shape) * 2
+        self._average = _Iterate(*map(np.zeros, shapes))
+        self._epochs = self._age = 0
+        self._upper, self.lower_bound, self._gap_at_restart = math.inf, -math.inf, math.inf
+
+    @classmethod
+    def for_agm(cls, training: Training, seed: int) -> "FrankWolfe":
+        """The adversary plays against a minimax predictor."""
+        predictor = minimax_predictor(training.costs, training.weights, training.labels)
+        return cls(training, predictor, seed)
+
+    @classmethod
+    def for_ssvm(
+        cls, training: Training, seed: int, *, bias: Floats | None = None, cone: Cone | None = None
+    ) -> "FrankWolfe":
+        """The adversary is paid the loss against the truth, and any fixed node potentials."""
+        offsets = training.weights[:, np.newaxis] * training.costs.T[training.labels]
+        if bias is not None:
+            offsets += bias - np.take_along_axis(bias, training.labels[:, np.newaxis], axis=1)
+        return cls(training, fixed_predictor(offsets), seed, cone)
+
+    def run(
+        self,
+        tolerance: float,
+        max_epochs: int,
+        monitor: Monitor,
+        *,
+        cutoff: float = math.inf,
+        quiet: bool = False,
+    ) -> Fit:
+        """Go on until the relative gap is within `tolerance` or the bound reaches `cutoff`."""
+        while True:
+            current = self._epoch()
+            last = self._epochs >= max_epochs or monitor.stop is not None
+            if self._epochs % _EPOCHS_PER_CHECK and not last:
+                continue
+            self._check(current)
+            if not quiet:
+                monitor.report("epoch", self._epochs, self._upper, self.lower_bound)
+            done = (
+                relative_gap(self._upper, self.lower_bound) <= tolerance
+                or self.lower_bound >= cutoff
+            )
+            if done or last:
+                lower, stopped = min(self.lower_bound, self._upper), None if done else monitor.stop
+                return Fit(self._best_theta, self._upper, lower, self._epochs, stopped)
+
+    def _epoch(self) -> _Iterate:
+        training = self._training
+        compliance, drag = 1 / (training.l2 + self._stiffness), self._stiffness * self._theta
+        theta = (self._force + drag) * compliance
+        order = self._random.permutation(len(training.shares))
+        self._adversary.visit(
+            order, self._predictor, Parameters(theta, compliance, training.shares)
+        )
+        if self._cone is not None:
+            self._cone.pull(theta, compliance)
+        self._theta, self._force = theta, theta / compliance - drag
+        marginals = self._adversary.support.marginals(training.cliques)
+        current = _Iterate(theta, self._predictor.offsets, self._force, marginals)
+        self._epochs += 1
+        self._age += 1
+        self._average.approach(current, recency(self._age))
+        return current
+
+    def _check(self, current: _Iterate) -> None:
+        """Take bounds at the current and the average iterate, and steer by the better one."""
+        gap, outer = min(self._measure(current), self._measure(self._average))
+        if 0 < outer < gap:
+            imbalance = min(max((gap - outer) / (_INNER_GAP_PER_OUTER * outer), 1 / 16), 16)
+            damping = min(1, math.sqrt(4 * _EPOCHS_PER_CHECK / self._epochs))
+            self._stiffness *= imbalance ** (damping / 4)
+        if gap < _RESTART_SHRINKAGE * self._gap_at_restart:
+            self._gap_at_restart, self._age = gap, 0
+
+    def _measure(self, iterate: _Iterate) -> tuple[float, float]:
+        """Keep an iterate's bounds if they are the best; returns its gap and the part due to θ."""
+        training, l2 = self._training, self._training.l2
+        theta = iterate.theta if self._cone is None else self._cone.repaired(iterate.theta)
+        _, values = best_labellings(training.cliques, theta, iterate.offsets)
+        upper = float(training.shares @ values + theta @ (l2 / 2 * theta - self._true_features))
+        if self._predictor.agility > 0:
+            losses = training.weights * (iterate.marginals @ training.costs.T).min(axis=1)
+        else:
+            losses = (iterate.marginals * self._predictor.offsets).sum(axis=1)
+        lower = float(self._node_shares @ losses - iterate.force @ iterate.force / (2 * l2))
+        if upper < self._upper:
+            self._upper, self._best_theta = upper, theta.copy()
+        if lower > self.lower_bound:
+            self.lower_bound, self.best_force = lower, iterate.force.copy()
+        residual = l2 * theta - iterate.force
+        return upper - lower, float(residual @ residual / (2 * l2))
+
+
+def _first_stiffness(training: Training) -> Floats:
+    """κ such that a node's move bends θ about as much as it bends the predictor's answer.
+
+    It grows with the norm of each feature, so that rare features move as readily as common ones.
+    """
+    cliques = training.cliques
+    norms = np.sqrt(cliques.feature_energy())
+    on_edges = np.arange(len(norms)) >= cliques.edge_offset
+    reach = norms @ np.where(on_edges, cliques.n_labels**-2.0, cliques.n_labels**-1.0)
+    loss_scale = training.weights.sum() * np.ptp(training.costs) or 1.0
+    return np.asarray(_FIRST_STIFFNESS * training.shares.mean() * reach / loss_scale * norms)

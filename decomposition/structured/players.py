@@ -1,0 +1,112 @@
+"""The adversary and the predictor, and the game that they play at fixed potentials."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from treegames.core.arrays import Floats, Ints
+from treegames.core.junction import Cliques
+from treegames.kernels.structured import frank_wolfe
+from treegames.kernels.structured.frank_wolfe import Moves, Parameters, Predictor
+from treegames.kernels.structured.max_sum import Workspace, best_labellings
+from treegames.kernels.structured.support import Support
+
+_AGILITY = 1.5  # σ × the range of the costs; from 1 to 4 all do about as well
+_VISITS_PER_CHECK = 10
+
+
+class Adversary:
+    """A distribution over each example's labellings, which starts at the given ones."""
+
+    def __init__(self, cliques: Cliques, labels: Ints) -> None:
+        self.support = Support.at_labelling(cliques, labels)
+        self._cliques = cliques
+        self._work = Workspace.for_cliques(cliques)
+        self._moves = Moves.for_support(cliques, self.support)
+
+    def visit(self, examples: Ints, predictor: Predictor, parameters: Parameters) -> None:
+        """Improve on some examples in turn; the predictor and the parameters answer in place."""
+        roomy = self.support.with_room(self._cliques, frank_wolfe.STEPS_PER_VISIT)
+        if roomy is not self.support:
+            self.support, self._moves = roomy, Moves.for_support(self._cliques, roomy)
+        frank_wolfe.sweep(
+            self._cliques, examples, roomy, predictor, parameters, self._work, self._moves
+        )
+
+
+def minimax_predictor(costs: Floats, weights: Floats, labels: Ints) -> Predictor:
+    """AGM's predictor, starting from the given labels."""
+    agility = _AGILITY / (np.ptp(costs) or 1.0)
+    centred = costs - costs.mean(axis=0)
+    gram = centred.T @ centred
+    distances = np.maximum(np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram, 0)
+    chosen = np.eye(len(costs))[labels]
+    return Predictor(
+        offsets=weights[:, np.newaxis] * costs[labels],
+        agility=float(agility),
+        costs=costs,
+        weights=weights,
+        curvature=agility * distances,
+        risks=costs.T[labels],
+        centres=chosen,
+        strategies=chosen.copy(),
+    )
+
+
+def fixed_predictor(offsets: Floats) -> Predictor:
+    """SSVM's stand-in for a predictor: it always pays the adversary the same `offsets`."""
+    unused = np.empty((0, offsets.shape[1]))
+    return Predictor(offsets, 0.0, unused, np.empty(0), unused, unused, unused, unused)
+
+
+def recency(age: int) -> float:
+    """The weight of the newest iterate in a running average that favours late ones."""
+    return 4 / (age + 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Equilibria:
+    """The predictor's strategies (cliques × labels), and bounds on each example's game value."""
+
+    strategies: Floats
+    lower: Floats
+    upper: Floats
+
+
+def solve_games(
+    cliques: Cliques,
+    theta: Floats,
+    costs: Floats,
+    weights: Floats,
+    *,
+    tolerance: float,
+    max_visits: int = 20_000,
+) -> Equilibria:
+    """Solve each example's inner game, to `tolerance` × its nodes' weight × the range of costs."""
+    firsts, sizes = cliques.starts[:-1], np.diff(cliques.starts)
+    labels, _ = best_labellings(cliques, theta, np.zeros((len(weights), len(costs))))
+    adversary, predictor = Adversary(cliques, labels), minimax_predictor(costs, weights, labels)
+    frozen = Parameters(theta, np.zeros_like(theta), np.zeros(len(sizes)))
+    allowed_gap = tolerance * np.ptp(costs) * np.add.reduceat(weights, firsts)
+    best, mean = predictor.strategies.copy(), predictor.strategies.copy()
+    lower, upper = np.full(len(sizes), -np.inf), np.full(len(sizes), np.inf)
+    unsolved, nodes = np.arange(len(sizes)), np.arange(len(weights))
+    for visit in range(1, max_visits + 1):
+        adversary.visit(unsolved, predictor, frozen)
+        mean[nodes] += recency(visit) * (predictor.strategies[nodes] - mean[nodes])
+        if visit % _VISITS_PER_CHECK and visit < max_visits:
+            continue
+        for strategies in (predictor.strategies, mean):
+            offsets = weights[:, np.newaxis] * (strategies @ costs)
+            values = upper.copy()
+            values[unsolved] = best_labellings(cliques, theta, offsets, unsolved)[1]
+            improved = np.repeat(values < upper, sizes)
+            best[improved], upper = strategies[improved], np.minimum(upper, values)
+        least_risk = np.add.reduceat(weights * predictor.risks.min(axis=1), firsts)[unsolved]
+        reached = least_risk + adversary.support.scores(cliques, theta, unsolved)
+        lower[unsolved] = np.maximum(lower[unsolved], reached)
+        is_open = upper - lower > allowed_gap + 1e-12 * np.abs(upper)
+        unsolved, nodes = np.flatnonzero(is_open), np.flatnonzero(np.repeat(is_open, sizes))
+        if not len(unsolved):
+            break
+    return Equilibria(best, lower, upper)

@@ -1,0 +1,1 @@
+"""Inference and training on the junction trees of `treegames.core.junction`."""
