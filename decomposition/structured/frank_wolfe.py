@@ -9,7 +9,8 @@ any strategies p of the predictor,
 Frank–Wolfe steps raise the left side. Plain dual ascent would keep θ = g/λ, which crawls when λ is
 small. So θ is also drawn towards its value an epoch earlier, with a *stiffness* κ:
 θ = (g + κ·anchor)/(λ + κ). The gap has two parts: ‖λθ − g‖²/(2λ), which a large κ keeps open, and
-the inner games' own gaps, which a small κ keeps open. κ is steered to balance them.
+the inner games' own gaps, which a small κ keeps open. κ is steered to balance them, but never
+above its first value: near the optimum the first part is of second order, and would drive κ up.
 """
 
 import math
@@ -31,7 +32,7 @@ from treegames.kernels.structured.frank_wolfe import Parameters, Predictor
 from treegames.kernels.structured.max_sum import best_labellings
 
 _EPOCHS_PER_CHECK = 5
-_FIRST_STIFFNESS = 3.0
+_FIRST_STIFFNESS = 4.0
 _INNER_GAP_PER_OUTER = 4.0
 _RESTART_SHRINKAGE = 0.2  # the average starts afresh once the gap is down to this share
 
@@ -76,8 +77,7 @@ class FrankWolfe:
         self._random = np.random.default_rng(seed)
         self._adversary = Adversary(training.cliques, training.labels)
         self._true_features = self._adversary.support.features(training.cliques, training.shares)
-        self._node_shares = training.node_shares
-        self._stiffness = _first_stiffness(training)
+        self._first_stiffness, self._stiffening = _first_stiffness(training), 1.0
         self._theta = self._force = np.zeros(training.cliques.n_parameters)
         self._best_theta, self.best_force = self._theta, self._force
         shapes = (self._theta.shape, predictor.offsets.shape) * 2
@@ -129,7 +129,8 @@ class FrankWolfe:
 
     def _epoch(self) -> _Iterate:
         training = self._training
-        compliance, drag = 1 / (training.l2 + self._stiffness), self._stiffness * self._theta
+        stiffness = self._stiffening * self._first_stiffness
+        compliance, drag = 1 / (training.l2 + stiffness), stiffness * self._theta
         theta = (self._force + drag) * compliance
         order = self._random.permutation(len(training.shares))
         self._adversary.visit(
@@ -151,7 +152,7 @@ class FrankWolfe:
         if 0 < outer < gap:
             imbalance = min(max((gap - outer) / (_INNER_GAP_PER_OUTER * outer), 1 / 16), 16)
             damping = min(1, math.sqrt(4 * _EPOCHS_PER_CHECK / self._epochs))
-            self._stiffness *= imbalance ** (damping / 4)
+            self._stiffening = min(self._stiffening * imbalance ** (damping / 4), 1.0)
         if gap < _RESTART_SHRINKAGE * self._gap_at_restart:
             self._gap_at_restart, self._age = gap, 0
 
@@ -162,10 +163,10 @@ class FrankWolfe:
         _, values = best_labellings(training.cliques, theta, iterate.offsets)
         upper = float(training.shares @ values + theta @ (l2 / 2 * theta - self._true_features))
         if self._predictor.agility > 0:
-            losses = training.weights * (iterate.marginals @ training.costs.T).min(axis=1)
+            loss = training.least_loss(iterate.marginals)
         else:
-            losses = (iterate.marginals * self._predictor.offsets).sum(axis=1)
-        lower = float(self._node_shares @ losses - iterate.force @ iterate.force / (2 * l2))
+            loss = training.node_shares @ np.vecdot(iterate.marginals, self._predictor.offsets)
+        lower = float(loss - iterate.force @ iterate.force / (2 * l2))
         if upper < self._upper:
             self._upper, self._best_theta = upper, theta.copy()
         if lower > self.lower_bound:

@@ -6,6 +6,7 @@ import numpy as np
 
 from treegames.core.arrays import Floats, Ints
 from treegames.core.junction import Cliques
+from treegames.core.training import Training
 from treegames.kernels.structured import frank_wolfe
 from treegames.kernels.structured.frank_wolfe import Moves, Parameters, Predictor
 from treegames.kernels.structured.max_sum import Workspace, best_labellings
@@ -110,3 +111,20 @@ def solve_games(
         if not len(unsolved):
             break
     return Equilibria(best, lower, upper)
+
+
+def guaranteed_objective(training: Training, theta: Floats, strategies: Floats) -> float:
+    """AGM's objective if the predictor plays these strategies: an upper bound on that at θ."""
+    cliques = training.cliques
+    offsets = training.weights[:, np.newaxis] * (strategies @ training.costs)
+    observed = Support.at_labelling(cliques, training.labels).features(cliques, training.shares)
+    _, values = best_labellings(cliques, theta, offsets)
+    return float(training.shares @ values + theta @ (training.l2 / 2 * theta - observed))
+
+
+def agm_objective(training: Training, theta: Floats, *, tolerance: float = 1e-7) -> float:
+    """AGM's objective at θ, from above, with each inner game solved as in `solve_games`."""
+    games = solve_games(
+        training.cliques, theta, training.costs, training.weights, tolerance=tolerance
+    )
+    return guaranteed_objective(training, theta, games.strategies)

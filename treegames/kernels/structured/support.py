@@ -45,7 +45,7 @@ class Support(NamedTuple):
     def features(self, cliques: Cliques, shares: Floats) -> Floats:
         """The expected features, laid out like θ and weighted by the examples' `shares`."""
         total = np.zeros(cliques.n_parameters)
-        _add_expected_features(cliques, self, shares, total)
+        _add_all_features(cliques, self, shares, total)
         return total
 
     def marginals(self, cliques: Cliques) -> Floats:
@@ -68,14 +68,20 @@ def _find_entries(cliques: Cliques, labels: Ints, entries: Ints) -> None:
 
 
 @compiled
-def _add_expected_features(
-    cliques: Cliques, support: Support, shares: Floats, total: Floats
+def add_expected_features(
+    cliques: Cliques, support: Support, example: int, share: float, total: Floats
 ) -> None:
+    """Add `share` × one example's expected features to a vector laid out like θ."""
+    for i in range(cliques.starts[example], cliques.starts[example + 1]):
+        for slot in range(support.size[i]):
+            entry = np.int64(support.entry[i, slot])
+            add_features(cliques, i, entry, share * support.mass[i, slot], total)
+
+
+@compiled
+def _add_all_features(cliques: Cliques, support: Support, shares: Floats, total: Floats) -> None:
     for example in range(len(shares)):
-        for i in range(cliques.starts[example], cliques.starts[example + 1]):
-            for slot in range(support.size[i]):
-                amount = shares[example] * support.mass[i, slot]
-                add_features(cliques, i, np.int64(support.entry[i, slot]), amount, total)
+        add_expected_features(cliques, support, example, shares[example], total)
 
 
 @compiled

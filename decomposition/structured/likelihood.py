@@ -1,0 +1,56 @@
+"""The trainer of the CRF: L-BFGS on the regularised mean negative log-likelihood."""
+
+import math
+
+import numpy as np
+from scipy import optimize
+from threadpoolctl import threadpool_limits
+
+from treegames.core.arrays import Floats
+from treegames.core.monitor import Monitor, relative_gap
+from treegames.core.training import Fit, Training
+from treegames.kernels.structured.sum_product import sum_product
+from treegames.kernels.structured.support import Support
+
+_TYPICAL_VARIANCE = 0.1  # of a label's indicator, times the labels; it sets the preconditioner
+
+
+def train_by_likelihood(
+    training: Training, *, tolerance: float, max_iterations: int, monitor: Monitor
+) -> Fit:
+    """Stop on a duality gap: J is λ-strongly convex, so J − ‖∇J‖²/(2λ) is a lower bound."""
+    cliques, l2, n = training.cliques, training.l2, training.cliques.n_examples
+    observed = Support.at_labelling(cliques, training.labels).features(cliques, training.shares)
+    curvature = l2 + _TYPICAL_VARIANCE * cliques.feature_energy() / (n * cliques.n_labels)
+    scale = 1 / np.sqrt(curvature)
+    best, upper, lower, iterations = np.zeros(cliques.n_parameters), math.inf, 0.0, 0
+
+    def evaluate(scaled: Floats) -> tuple[float, Floats]:
+        nonlocal best, upper, lower
+        theta = scale * scaled
+        log_z, _, expected = sum_product(cliques, theta)
+        value = float(log_z.mean() + theta @ (l2 / 2 * theta - observed))
+        gradient = l2 * theta + expected / n - observed
+        lower = max(lower, value - float(gradient @ gradient) / (2 * l2))
+        if value < upper:
+            best, upper = theta, value
+        return value, scale * gradient
+
+    def after_iteration(_: Floats) -> None:
+        nonlocal iterations
+        iterations += 1
+        monitor.report("iteration", iterations, upper, lower)
+        if relative_gap(upper, lower) <= tolerance or monitor.stop:
+            raise StopIteration
+
+    with threadpool_limits(1):  # L-BFGS's short vector operations lose by threads
+        optimize.minimize(
+            evaluate,
+            best,
+            jac=True,
+            method="L-BFGS-B",
+            callback=after_iteration,
+            options={"maxiter": max_iterations, "maxfun": 2**31 - 1, "ftol": 0, "gtol": 0},
+        )
+    stopped = None if relative_gap(upper, lower) <= tolerance else monitor.stop
+    return Fit(best, upper, min(lower, upper), iterations, stopped)

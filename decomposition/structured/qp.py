@@ -1,0 +1,43 @@
+"""AGM through its Pyomo models: the ground truth on small data."""
+
+import numpy as np
+import pyomo.environ as pyo
+
+from treegames.core.arrays import Floats
+from treegames.core.junction import Cliques
+from treegames.core.monitor import Monitor
+from treegames.core.training import Fit, Training
+from treegames.decomposition.structured.players import guaranteed_objective
+from treegames.models.agm import add_inner_game, add_training
+from treegames.models.bridge import Solver
+from treegames.models.bridge.backend import Model
+
+
+def training_model(training: Training) -> Model:
+    """The training QP."""
+    model = pyo.ConcreteModel("agm_training")
+    add_training(model, training)
+    return model
+
+
+def read_fit(training: Training, model: Model) -> Fit:
+    """The solution of a training QP, scored by our own max-sum rather than by the solver."""
+    theta = np.array([variable.value for variable in model.theta.values()], dtype=np.float64)
+    shares = np.maximum([variable.value for variable in model.strategy.values()], 0)
+    strategies = shares.reshape(len(training.labels), -1)
+    strategies /= strategies.sum(axis=1, keepdims=True)
+    return Fit(theta, guaranteed_objective(training, theta, strategies), None, iterations=1)
+
+
+def train_by_qp(training: Training, *, solver: Solver | str, monitor: Monitor) -> Fit:
+    """Solve the training QP to optimality, or raise `NoAnswerError`."""
+    model = training_model(training)
+    Solver.of(solver).solve(model, monitor=monitor).optimum()
+    return read_fit(training, model)
+
+
+def inner_game_model(cliques: Cliques, theta: Floats, costs: Floats, weights: Floats) -> Model:
+    """The adversary's linear program."""
+    model = pyo.ConcreteModel("agm_inner_game")
+    add_inner_game(model, cliques, theta, costs, weights)
+    return model

@@ -1,0 +1,49 @@
+"""AGM's published trainer (Fathony et al. 2018): stochastic subgradients on dual decomposition."""
+
+import numpy as np
+
+from treegames.core.monitor import Monitor
+from treegames.core.training import Fit, Training
+from treegames.decomposition.structured.players import agm_objective, recency
+from treegames.kernels.structured.dual_decomposition import Decomposition, solve_example
+from treegames.kernels.structured.max_sum import Workspace
+from treegames.kernels.structured.support import Support, add_expected_features
+
+_ROUNDS_PER_VISIT = 50
+_PRICE_STEP = 0.5
+_LEARNING_RATE = 0.5
+
+
+def train_by_subgradients(training: Training, *, epochs: int, seed: int, monitor: Monitor) -> Fit:
+    """AdaGrad with averaged iterates. It has no stopping rule, so it runs all its epochs.
+
+    The recovered distributions are feasible, so their average gives the lower bound.
+    """
+    cliques, l2 = training.cliques.unshared(), training.l2
+    work, truth = Workspace.for_cliques(cliques), Support.at_labelling(cliques, training.labels)
+    parts = Decomposition.start(cliques, training.costs, training.weights, work)
+    loss_scale = training.weights.mean() * training.costs.mean()
+    price_steps = _PRICE_STEP * loss_scale / np.sqrt(np.arange(1, _ROUNDS_PER_VISIT + 1))
+    rate = _LEARNING_RATE * loss_scale / np.sqrt(training.feature_size)
+    theta, squares, mean_theta, mean_force = np.zeros((4, cliques.n_parameters))
+    mean_marginals, random = np.zeros_like(parts.marginals), np.random.default_rng(seed)
+    for epoch in range(1, epochs + 1):
+        steps, (theta_sum, force) = price_steps / epoch**0.5, np.zeros((2, len(theta)))
+        for example in random.permutation(cliques.n_examples):
+            surplus = np.zeros_like(theta)
+            add_expected_features(cliques, truth, example, -1.0, surplus)
+            solve_example(cliques, example, theta, steps, parts, work, surplus)
+            gradient = l2 * theta + surplus
+            squares += gradient**2
+            theta -= rate * gradient / np.sqrt(squares + 1e-12 * squares.max(initial=0) + 1e-300)
+            theta_sum += training.shares[example] * theta
+            force -= training.shares[example] * surplus
+        mean_theta += recency(epoch) * (theta_sum - mean_theta)
+        mean_force += recency(epoch) * (force - mean_force)
+        mean_marginals += recency(epoch) * (parts.marginals - mean_marginals)
+        lower = training.least_loss(mean_marginals) - float(mean_force @ mean_force) / (2 * l2)
+        monitor.report("epoch", epoch, bound=lower)
+        if monitor.stop:
+            break
+    upper = agm_objective(training, mean_theta, tolerance=1e-4)
+    return Fit(mean_theta, upper, min(lower, upper), epoch, monitor.stop)

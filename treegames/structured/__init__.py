@@ -1,0 +1,8 @@
+"""Structured prediction on chains, trees and graphs of low treewidth, trained for your loss."""
+
+from treegames.core.labelled import Example
+from treegames.structured.estimators import AGM, CRF, SSVM
+from treegames.structured.model_file import load_model
+from treegames.structured.synthetic import make_chains
+
+__all__ = ["AGM", "CRF", "SSVM", "Example", "load_model", "make_chains"]

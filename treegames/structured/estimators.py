@@ -1,0 +1,214 @@
+"""The three estimators. They share their potentials, and differ in the surrogate loss."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from treegames.core.arrays import Floats, Ints
+from treegames.core.errors import InputError, require_choice
+from treegames.core.junction import Cliques
+from treegames.core.losses import Loss
+from treegames.core.monitor import Monitor
+from treegames.core.training import Fit, Training
+from treegames.decomposition.structured.frank_wolfe import FrankWolfe
+from treegames.decomposition.structured.likelihood import train_by_likelihood
+from treegames.decomposition.structured.players import solve_games
+from treegames.decomposition.structured.subgradient import train_by_subgradients
+from treegames.kernels.structured.sum_product import sum_product
+from treegames.structured.base import Examples, StructuredEstimator
+
+TRAINERS = ("frank_wolfe", "subgradient", "qp")
+
+_MAX_EPOCHS = 5_000
+_SUBGRADIENT_EPOCHS = 200
+_MAX_ITERATIONS = 2_000
+
+
+class AGM(StructuredEstimator):
+    """An adversarial graphical model: trained for your own loss, and Fisher consistent.
+
+    Its surrogate is the value of a game between a predictor and an adversary who chooses the
+    labels, less the true labelling's score.
+
+    Parameters
+    ----------
+    loss
+        "zero_one", "absolute", "squared", or a cost matrix as predicted × true label.
+    l2
+        λ, the weight of ½‖θ‖² against the mean surrogate loss of an example.
+    labels
+        All labels, in order. Needed for an ordinal loss or a cost matrix on labels that are not
+        numbers, and for a cost matrix if the training data may lack a label.
+    fit_intercept
+        Whether to add a constant feature to nodes and edges. It is regularised like the others.
+    trainer
+        "frank_wolfe" is compiled and stops on a duality gap. "subgradient" is the published
+        method, and runs all its epochs. "qp" solves the Pyomo model, for small data.
+    solver
+        The solver of the "qp" trainer.
+    decoder
+        "map" predicts the labelling with the highest score; "minimax" each node's likeliest label
+        under `predict_strategy`.
+    tol
+        The relative duality gap to stop at, in training and in the minimax decoder.
+    max_iter
+        The most epochs: by default 5,000, or 200 for "subgradient".
+    random_state
+        Seeds the order in which examples are visited.
+    """
+
+    decoders = ("map", "minimax")
+
+    def __init__(
+        self,
+        loss: Loss = "zero_one",
+        *,
+        l2: float = 0.01,
+        labels: Sequence[Any] | None = None,
+        fit_intercept: bool = True,
+        trainer: str = "frank_wolfe",
+        solver: str = "highs",
+        decoder: str = "map",
+        tol: float = 1e-3,
+        max_iter: int | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.loss, self.l2, self.labels, self.fit_intercept = loss, l2, labels, fit_intercept
+        self.trainer, self.solver, self.decoder = trainer, solver, decoder
+        self.tol, self.max_iter, self.random_state = tol, max_iter, random_state
+
+    def predict_strategy(self, X: Examples) -> list[Floats]:
+        """The minimax strategy for each example, as nodes × `classes_`.
+
+        Labels drawn from it have an expected loss of at most the surrogate, whatever the truth.
+        """
+        graphs = self._graphs(X)
+        cliques = self._fitted().features.cliques(graphs)
+        strategies = self._strategies(cliques, graphs.weights[cliques.node])
+        return graphs.split(cliques.in_node_order(strategies))
+
+    def check_parameters(self) -> None:
+        """Refuse a bad parameter now; `fit` does this too."""
+        super().check_parameters()
+        require_choice("trainer", self.trainer, TRAINERS)
+
+    @property
+    def _stops_on_gap(self) -> bool:
+        return self.trainer == "frank_wolfe"
+
+    def _train(self, training: Training, monitor: Monitor) -> Fit:
+        seed = _seed(self.random_state)
+        if self.trainer == "qp":
+            from treegames.decomposition.structured.qp import train_by_qp
+
+            return train_by_qp(training, solver=self.solver, monitor=monitor)
+        if self.trainer == "subgradient":
+            epochs = self.max_iter or _SUBGRADIENT_EPOCHS
+            return train_by_subgradients(training, epochs=epochs, seed=seed, monitor=monitor)
+        trainer = FrankWolfe.for_agm(training, seed)
+        return trainer.run(self.tol, self.max_iter or _MAX_EPOCHS, monitor)
+
+    def _decode(self, cliques: Cliques, weights: Floats) -> Ints:
+        if self.decoder == "map":
+            return super()._decode(cliques, weights)
+        return np.asarray(self._strategies(cliques, weights).argmax(axis=1))
+
+    def _strategies(self, cliques: Cliques, weights: Floats) -> Floats:
+        theta = self._fitted().theta
+        return solve_games(cliques, theta, self._costs(), weights, tolerance=self.tol).strategies
+
+
+class CRF(StructuredEstimator):
+    """A conditional random field, trained by likelihood.
+
+    Parameters
+    ----------
+    loss
+        As for `AGM`. Like node weights, it plays no part in training, only in the "mbr" decoder
+        and in the score.
+    l2, labels, fit_intercept
+        As for `AGM`.
+    decoder
+        "map" predicts the likeliest labelling; "mbr" the one of minimum Bayes risk.
+    tol
+        The relative duality gap to stop at.
+    max_iter
+        The most iterations of L-BFGS; 2,000 by default.
+    """
+
+    decoders = ("map", "mbr")
+
+    def __init__(
+        self,
+        loss: Loss = "zero_one",
+        *,
+        l2: float = 0.01,
+        labels: Sequence[Any] | None = None,
+        fit_intercept: bool = True,
+        decoder: str = "map",
+        tol: float = 1e-5,
+        max_iter: int | None = None,
+    ) -> None:
+        self.loss, self.l2, self.labels, self.fit_intercept = loss, l2, labels, fit_intercept
+        self.decoder, self.tol, self.max_iter = decoder, tol, max_iter
+
+    def predict_proba(self, X: Examples) -> list[Floats]:
+        """The exact marginals of each example, as nodes × `classes_`."""
+        graphs = self._graphs(X)
+        cliques = self._fitted().features.cliques(graphs)
+        return graphs.split(cliques.in_node_order(self._marginals(cliques)))
+
+    def _train(self, training: Training, monitor: Monitor) -> Fit:
+        iterations = self.max_iter or _MAX_ITERATIONS
+        return train_by_likelihood(
+            training, tolerance=self.tol, max_iterations=iterations, monitor=monitor
+        )
+
+    def _decode(self, cliques: Cliques, weights: Floats) -> Ints:
+        if self.decoder == "map":
+            return super()._decode(cliques, weights)
+        return np.asarray((self._marginals(cliques) @ self._costs().T).argmin(axis=1))
+
+    def _marginals(self, cliques: Cliques) -> Floats:
+        return sum_product(cliques, self._fitted().theta)[1]
+
+
+class SSVM(StructuredEstimator):
+    """A structured SVM, with the hinge max_a [loss(a, y) + score(a)] − score(y).
+
+    Parameters
+    ----------
+    loss, l2, labels, fit_intercept, tol, max_iter, random_state
+        As for `AGM` with its default trainer.
+    decoder
+        Always "map".
+    """
+
+    def __init__(
+        self,
+        loss: Loss = "zero_one",
+        *,
+        l2: float = 0.01,
+        labels: Sequence[Any] | None = None,
+        fit_intercept: bool = True,
+        decoder: str = "map",
+        tol: float = 1e-3,
+        max_iter: int | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.loss, self.l2, self.labels, self.fit_intercept = loss, l2, labels, fit_intercept
+        self.decoder, self.tol, self.max_iter = decoder, tol, max_iter
+        self.random_state = random_state
+
+    def _train(self, training: Training, monitor: Monitor) -> Fit:
+        trainer = FrankWolfe.for_ssvm(training, _seed(self.random_state))
+        return trainer.run(self.tol, self.max_iter or _MAX_EPOCHS, monitor)
+
+
+def _seed(random_state: int | None) -> int:
+    try:
+        return int(check_random_state(random_state).randint(2**31))
+    except ValueError as error:
+        raise InputError(f"random_state: {error}") from None

@@ -1,0 +1,21 @@
+"""Reading saved models."""
+
+from treegames.core.errors import require_choice
+from treegames.core.files import Json, PathLike, parse_json
+from treegames.instances.text import read_file
+from treegames.structured.base import MODEL_FORMAT, StructuredEstimator
+from treegames.structured.estimators import AGM, CRF, SSVM
+
+ESTIMATORS: dict[str, type[StructuredEstimator]] = {"AGM": AGM, "CRF": CRF, "SSVM": SSVM}
+
+
+def load_model(path: PathLike) -> StructuredEstimator:
+    """Read a model that `save` or `treegames structured fit` wrote."""
+    return read_model_file(path)[0]
+
+
+def read_model_file(path: PathLike) -> tuple[StructuredEstimator, Json]:
+    """The model, and the whole document."""
+    with MODEL_FORMAT.decoding(parse_json(read_file(path).content, path), path) as document:
+        require_choice("estimator", document["estimator"], ESTIMATORS)
+        return ESTIMATORS[document["estimator"]].from_json(document), document

@@ -1,0 +1,134 @@
+"""Trained weights, and the way from examples to the cliques that they apply to."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from treegames.core.arrays import Floats, Ints
+from treegames.core.context import finite_array
+from treegames.core.errors import InputError
+from treegames.core.files import Json
+from treegames.core.junction import Cliques, junction_trees
+from treegames.core.labelled import Graphs, Sparse
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureMap:
+    """Which features have parameters, in the order of θ.
+
+    Attributes
+    ----------
+    n_features, n_edge_features
+        The columns that examples have.
+    columns
+        The node features that training met. All others keep the weight 0, so a large space of
+        hashed features costs nothing.
+    intercept
+        Whether a constant feature follows the given ones. Edges without features have it always.
+    """
+
+    n_labels: int
+    n_features: int
+    n_edge_features: int
+    columns: Ints
+    intercept: bool
+
+    @classmethod
+    def for_graphs(cls, graphs: Graphs, n_labels: int, intercept: bool) -> "FeatureMap":
+        """The map for some training data."""
+        widths = graphs.features.shape[1], graphs.edge_features.shape[1]
+        return cls(n_labels, *widths, np.unique(graphs.features.indices), bool(intercept))
+
+    @property
+    def edge_intercept(self) -> bool:
+        """Whether there is a transition table that no feature scales."""
+        return self.intercept or not self.n_edge_features
+
+    @property
+    def shapes(self) -> tuple[tuple[int, int], tuple[int, int, int]]:
+        """Of the node weights and the edge weights."""
+        k, edge_features = self.n_labels, self.n_edge_features + self.edge_intercept
+        return (len(self.columns) + self.intercept, k), (edge_features, k, k)
+
+    def cliques(self, graphs: Graphs) -> Cliques:
+        """The junction trees of some examples, with the features in the order of θ."""
+        features, edge_features = graphs.features, graphs.edge_features
+        if not len(graphs.edges):
+            edge_features = sparse.csr_array((0, self.n_edge_features))
+        for what, matrix, width in (
+            ("features", features, self.n_features),
+            ("edge features", edge_features, self.n_edge_features),
+        ):
+            if matrix.shape[1] != width:
+                raise InputError(f"X has {matrix.shape[1]} {what}, but the model has {width}")
+        if len(self.columns) < self.n_features:
+            features = _keep_columns(features, self.columns)
+        mapped = replace(
+            graphs,
+            features=_with_constant(features, self.intercept),
+            edge_features=_with_constant(edge_features, self.edge_intercept),
+        )
+        return junction_trees(mapped, self.n_labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Potentials:
+    """θ, and the features that it weighs."""
+
+    features: FeatureMap
+    theta: Floats
+
+    @property
+    def node_weights(self) -> Floats:
+        """mapped features × labels."""
+        shape = self.features.shapes[0]
+        return self.theta[: np.prod(shape)].reshape(shape)
+
+    @property
+    def edge_weights(self) -> Floats:
+        """mapped edge features × the first node's label × the second node's."""
+        shape = self.features.shapes[1]
+        return self.theta[-np.prod(shape) :].reshape(shape).transpose(0, 2, 1)
+
+    def to_json(self) -> Json:
+        """The entries of a model file."""
+        return {
+            "n_features": int(self.features.n_features),
+            "n_edge_features": int(self.features.n_edge_features),
+            "intercept": self.features.intercept,
+            "columns": self.features.columns.tolist(),
+            "node_weights": self.node_weights.tolist(),
+            "edge_weights": self.edge_weights.tolist(),
+        }
+
+    @classmethod
+    def from_json(cls, document: Json, n_labels: int) -> "Potentials":
+        """The inverse of `to_json`."""
+        widths = [document["n_features"], document["n_edge_features"]]
+        if not all(type(n) is int and 0 <= n < 2**63 for n in [*widths, *document["columns"]]):
+            raise InputError("the numbers and positions of features must be whole and not negative")
+        columns = np.array(document["columns"], dtype=np.int64)
+        if (np.diff(columns, append=widths[0]) <= 0).any():
+            raise InputError("the columns must increase, and stay below the number of features")
+        features = FeatureMap(n_labels, widths[0], widths[1], columns, bool(document["intercept"]))
+        node_shape, edge_shape = features.shapes
+        listed = document["node_weights"] or np.empty((0, n_labels))
+        nodes = finite_array("the node weights", listed, node_shape)
+        edges = finite_array("the edge weights", document["edge_weights"], edge_shape)
+        return cls(features, np.append(nodes, edges.transpose(0, 2, 1)))
+
+
+def _keep_columns(matrix: Sparse, columns: Ints) -> Sparse:
+    """matrix[:, columns] for sorted columns, with no array as long as a row."""
+    position = np.searchsorted(columns, matrix.indices)
+    kept = np.append(columns, -1)[position] == matrix.indices
+    starts = np.append(0, kept.cumsum())[matrix.indptr]
+    return sparse.csr_array(
+        (matrix.data[kept], position[kept], starts), shape=(matrix.shape[0], len(columns))
+    )
+
+
+def _with_constant(matrix: Sparse, wanted: bool) -> Sparse:
+    ones = sparse.csr_array(np.ones((matrix.shape[0], 1)))
+    return sparse.csr_array(sparse.hstack([matrix, ones], format="csr")) if wanted else matrix
