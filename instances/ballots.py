@@ -45,8 +45,8 @@ class Ballots:
 
     Attributes
     ----------
-    kind
-        What the file is, for the report.
+    name, kind
+        The file and what it is, for the report.
     cells
         items × members, as positions in `texts`, or `NOT_SEATED`.
     items
@@ -57,6 +57,7 @@ class Ballots:
         The publisher's codes, each with its strategy or None for an absence.
     """
 
+    name: str
     kind: str
     members: Sequence[Member]
     texts: Sequence[str]

@@ -44,6 +44,12 @@ class Choices:
         """Where there is a choice."""
         return self.codes >= 0
 
+    @property
+    def unanimous(self) -> Bools:
+        """The items on which all the choices made are the same."""
+        highest = self.codes.max(axis=1, keepdims=True)
+        return np.asarray((~self.made | (self.codes == highest)).all(axis=1))
+
     def take_items(self, kept: Bools) -> "Choices":
         """Some items."""
         return replace(self, ballots=self.ballots.take_items(kept))

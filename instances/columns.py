@@ -1,170 +1,163 @@
-"""Which columns of a table are players, and which are ids, dates or other facts about a row."""
+"""Which columns of a table are players, and which are ids, dates or other facts about a row.
+
+A column is a player unless there is evidence against it. Some evidence stands alone: a name such
+as `date`, or values that count up. The rest needs the other columns to share a small set of
+*usual* values, from which this one departs. Where they share none, as when each player has labels
+of their own, no column is judged for being different.
+"""
 
 import re
 import statistics
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from treegames.core.arrays import Label
-from treegames.instances.labels import is_absence, words
+from treegames.instances.labels import is_absence, is_date, words
 from treegames.instances.table import Table, plain_name
+from treegames.instances.vocabulary import ID_ENDINGS, NEVER_PLAYERS, SELDOM_PLAYERS
 
-ITEM_NAMES = (
-    "item rollnumber rollcall roll rc case bill motion question round vote ballot issue proposal "
-    "resolution amendment division decision docket folio observation obs trial period game match "
-    "profile sample record row index id"
-).split()
-PLAYER_NAMES = (
-    "player member legislator justice judge senator representative councillor councilor deputy "
-    "delegate mp mep voter agent actor participant respondent subject person country name"
-).split()
-GROUP_NAMES = "party group faction caucus bloc coalition class".split()
-
-_NEVER_PLAYERS = frozenset(
-    "date datetime timestamp year yr quarter qtr semester sem term session congress chamber result "
-    "outcome passed pass adopted unanimous weight weights count freq frequency total yeas nays ayes "
-    "noes tally note notes comment comments remarks description desc title topic category url "
-    "rollnumber rollcall".split()
-)
-_METADATA_UNLESS_ALIKE = frozenset(  # these are also names: Justice Day, Senator Case
-    [*ITEM_NAMES, *GROUP_NAMES]
-    + "month mo day dy week time type kind state district region name label source status subject "
-    "code key no nr num number # margin sponsor author committee area yes yea nay".split()
-)
-_ID_ENDINGS = frozenset("id ids no nr num number # code key name type date year count".split())
-_DATE = re.compile(
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?\b|\d\d?:\d\d|(19|20)\d\d[01]\d[0-3]\d$"
-    r"|(\d\d?[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[- ]\d"
-)
-
-MANY_VALUES = 12
-"""A column with more values than this is a player only among others that have many."""
-
-_CLEAR_MAJORITY = 8  # so many columns that share their values make a lone different one metadata
+_LONGEST_CHANCE_SERIES = 4  # choices may count up, or all differ, over this many rows
+_MANY_VALUES = 12
+_CLEAR_MAJORITY = 8  # so many columns with the usual values make a lone different one metadata
 _PROSE_LENGTH = 30
+_YEARS = range(1780, 2100)
 
 
 @dataclass(frozen=True)
 class _Column:
+    """A column's name, and how often each value occurs, in order of appearance."""
+
     name: str
-    values: set[Label]
+    counts: dict[Label, int]
     filled: int
-    is_serial: bool
+    is_first: bool
+    is_sorted: bool
+
+    @property
+    def size(self) -> int:
+        return len(self.counts)
 
     @property
     def is_unique(self) -> bool:
-        return len(self.values) == self.filled
+        return self.size == self.filled > 1
 
     @property
-    def is_varied(self) -> bool:
-        return len(self.values) > max(2, self.filled / 2)
+    def is_serial(self) -> bool:
+        return self.is_unique and self.is_sorted and np.ptp(list(self.counts)) == self.size - 1
+
+    @property
+    def is_nameless(self) -> bool:
+        return bool(re.fullmatch(r"|Unnamed: \d+|\.\.\.\d+", self.name))
+
+    @property
+    def sounds_like_metadata(self) -> bool:
+        *others, last = words(self.name) or [""]
+        ends_so = bool(others) and (last in ID_ENDINGS or last in NEVER_PLAYERS)
+        return ends_so or plain_name(self.name) in SELDOM_PLAYERS or self.is_nameless
+
+    def share_outside(self, values: Collection[Label]) -> float:
+        return sum(n for value, n in self.counts.items() if value not in values) / self.filled
 
 
-def is_date(value: Label) -> bool:
-    """Whether a key is written like a date or a time."""
-    return bool(_DATE.match(str(value)))
-
-
-def find_metadata(table: Table, candidates: Collection[int]) -> dict[int, str]:
+def find_metadata(table: Table, candidates: Iterable[int]) -> dict[int, str]:
     """The columns among the `candidates` that are not players, each with the reason."""
     columns = {at: _summarise(table, at) for at in candidates}
-    reasons = {
-        at: reason for at, column in columns.items() if (reason := _by_itself(column, at == 0))
-    }
-    rest = {at: column for at, column in columns.items() if at not in reasons and column.values}
-    plain = [c for c in rest.values() if not (c.is_varied or _sounds_like_metadata(c.name))]
-    usage = Counter(value for column in plain for value in column.values)
-    typical = statistics.median_low(len(column.values) for column in plain) if plain else 0
-    sharing = sum(any(usage[value] > 1 for value in column.values) for column in plain)
-    crowd = _Crowd(usage, {id(column) for column in plain}, typical, sharing, len(rest))
+    reasons = {at: reason for at, column in columns.items() if (reason := _by_itself(column))}
+    rest = {at: column for at, column in columns.items() if at not in reasons and column.filled}
+    unsuspected = [column for column in rest.values() if not column.sounds_like_metadata]
+    usual = _usual_values(unsuspected)
+    chosen = {value for column in unsuspected if not column.is_unique for value in column.counts}
+    users = Counter(value for column in rest.values() for value in column.counts)
+    conforming = sum(column.counts.keys() <= usual for column in rest.values())
+    is_clear = conforming >= max(_CLEAR_MAJORITY, 0.75 * len(rest))
     for at, column in rest.items():
-        if reason := _beside_others(column, crowd, at == 0):
+        is_alone = all(users[value] == 1 for value in column.counts)
+        reason = _by_name(column, usual, chosen, is_alone)
+        if not reason and is_alone and column.is_unique and 0 < 2 * len(chosen) <= column.size:
+            reason = "an id"
+        if usual and not reason:
+            reason = _by_contrast(column, usual) or (
+                "other values" if is_alone and is_clear else ""
+            )
+        if reason:
             reasons[at] = reason
-    return reasons | _beyond_metadata(
-        {at: c for at, c in rest.items() if at not in reasons}, reasons
-    )
+    players = {at: column for at, column in rest.items() if at not in reasons}
+    return reasons | dict.fromkeys(_strays(players, reasons, usual), "among the metadata")
 
 
 def _summarise(table: Table, at: int) -> _Column:
     keys, positions = table.distinct(at)
-    counts = np.bincount(positions).tolist()
-    values = {
-        value: count for value, count in zip(keys, counts, strict=True) if not is_absence(value)
-    }
-    start = keys[0]
-    is_serial = isinstance(start, int) and keys == list(range(start, start + len(table)))
-    return _Column(table.header[at], set(values), sum(values.values()), is_serial)
+    tallies = zip(keys, np.bincount(positions).tolist(), strict=True)
+    counts = {value: count for value, count in tallies if not is_absence(value)}
+    numbers = [value for value in keys if not isinstance(value, str)]
+    is_sorted = keys == sorted(numbers) and bool((np.diff(positions) >= 0).all())
+    return _Column(table.header[at], counts, sum(counts.values()), at == 0, is_sorted)
 
 
-def _is_nameless(name: str) -> bool:
-    return not name or bool(re.fullmatch(r"Unnamed: \d+|\.\.\.\d+", name))
+def _usual_values(columns: Collection[_Column]) -> set[Label]:
+    """The values that most columns have, among those that keep choosing between a few."""
+    choosing = [c for c in columns if 2 <= c.size <= max(2, c.filled / 2) and not c.is_sorted]
+    if len(choosing) == 1:  # a constant player can second the only one who varies
+        values = set(choosing[0].counts)
+        return values if any(c.size == 1 and c.counts.keys() < values for c in columns) else set()
+    users = Counter(value for column in choosing for value in column.counts)
+    usual = {value for value, count in users.items() if count > len(choosing) / 2}
+    return usual if len(usual) > 1 else set()
 
 
-def _sounds_like_metadata(name: str) -> bool:
-    parts = words(name)
-    ends_so = len(parts) > 1 and (parts[-1] in _ID_ENDINGS or parts[-1] in _NEVER_PLAYERS)
-    return ends_so or plain_name(name) in _METADATA_UNLESS_ALIKE or _is_nameless(name)
-
-
-def _by_itself(column: _Column, is_first: bool) -> str | None:
-    if plain_name(column.name) in _NEVER_PLAYERS:
+def _by_itself(column: _Column) -> str:
+    if plain_name(column.name) in NEVER_PLAYERS:
         return "by name"
-    if is_first and _is_nameless(column.name):
+    if column.is_first and column.is_nameless and column.filled:
         return "an id"
-    if 2 * sum(map(is_date, column.values)) > len(column.values):
+    if 2 * sum(map(is_date, column.counts)) > column.size:
         return "dates"
-    if column.is_unique and len(column.values) > 2 * MANY_VALUES:
+    longest = _LONGEST_CHANCE_SERIES * (1 if column.is_serial else 2 if column.is_sorted else 6)
+    return "an id" if column.is_unique and column.size > longest else ""
+
+
+def _by_name(column: _Column, usual: set[Label], chosen: set[Label], is_alone: bool) -> str:
+    """For a name that suggests metadata, whether the values bear it out."""
+    if not column.sounds_like_metadata:
+        return ""
+    if column.is_unique and words(column.name)[-1:] in (["id"], ["index"]):
         return "an id"
-    return None
+    if usual:
+        departs = column.share_outside(usual) >= 0.5 and not column.counts.keys() <= chosen
+        departs |= column.is_serial and column.size > 2
+    else:
+        departs = column.size > 2 and (column.is_sorted or (column.is_unique and is_alone))
+    return "" if not departs else "an id" if column.is_unique else "by name"
 
 
-@dataclass(frozen=True)
-class _Crowd:
-    """The columns that are plainly players: how many use each value, and how many share any."""
-
-    usage: Counter[Label]
-    members: set[int]
-    typical_values: int
-    sharing: int
-    candidates: int
-
-    def foreign(self, column: _Column) -> int:
-        """How many of a column's values no other member of the crowd has."""
-        own = id(column) in self.members
-        return sum(self.usage[value] <= own for value in column.values)
-
-
-def _beside_others(column: _Column, crowd: _Crowd, is_first: bool) -> str | None:
-    size, foreign = len(column.values), crowd.foreign(column)
-    is_disjoint, is_label = foreign == size, column.is_unique and size > 1
-    if _sounds_like_metadata(column.name):
-        if is_label and (foreign or column.is_serial):
-            return "an id"
-        if foreign and (crowd.sharing or column.is_varied or words(column.name)[-1:] == ["id"]):
-            return "by name"
-    if not crowd.members:
-        return "an id" if column.is_serial and size > 4 else None
-    if is_label and foreign >= 2 and size > crowd.typical_values:
-        among_many = crowd.sharing and (column.is_serial or (is_first and is_disjoint) or size > 4)
-        if among_many or size > max(7, 2 * crowd.typical_values):
-            return "an id"
-    if size > max(MANY_VALUES, 4 * crowd.typical_values) and 2 * foreign > size:
-        return f"{size:,} values"
-    if not (is_disjoint and crowd.sharing):
-        return None
-    if statistics.fmean(len(str(value)) for value in column.values) > _PROSE_LENGTH:
+def _by_contrast(column: _Column, usual: set[Label]) -> str:
+    """For a column that mostly has other values than the usual ones, what they look like."""
+    if column.share_outside(usual) < 0.5:
+        return ""
+    texts = [value for value in column.counts if isinstance(value, str)]
+    are_titles = len(texts) > 2 and all(re.search(r"[\d ]", text) for text in texts)
+    if column.is_unique and (
+        column.size > max(_LONGEST_CHANCE_SERIES, 2 * len(usual))
+        or (column.size > 2 and (column.is_sorted or are_titles))
+    ):
+        return "an id"
+    if column.size > max(_MANY_VALUES, 4 * len(usual)):
+        return f"{column.size:,} values"
+    if all(value in _YEARS for value in column.counts):
+        return "years"
+    if texts and statistics.fmean(map(len, texts)) > _PROSE_LENGTH:
         return "text"
-    if column.is_varied and size > 4 and any(isinstance(v, float) for v in column.values):
+    if 2 * sum(isinstance(value, float) for value in column.counts) > max(6, column.filled):
         return "measurements"
-    if crowd.sharing >= max(_CLEAR_MAJORITY, 0.75 * crowd.candidates):
-        return "other values"
-    return None
+    return ""
 
 
-def _beyond_metadata(players: Mapping[int, _Column], metadata: Collection[int]) -> dict[int, str]:
+def _strays(
+    players: Mapping[int, _Column], metadata: Collection[int], usual: set[Label]
+) -> list[int]:
     """Columns that metadata cut off from the main run of players, and whose values differ."""
     runs: list[list[int]] = [[]]
     for at in sorted([*players, *metadata]):
@@ -172,14 +165,8 @@ def _beyond_metadata(players: Mapping[int, _Column], metadata: Collection[int]) 
             runs[-1].append(at)
         else:
             runs.append([])
-    main = max(runs, key=len)
-    usage = Counter(value for at in main for value in players[at].values)
-    usual = {value for value, count in usage.items() if count > max(1, len(main) / 2)}
-    if not usual:
-        return {}
-
-    def is_alike(values: set[Label]) -> bool:
-        return 2 * len(values & usual) >= len(values | usual)
-
-    strays = (at for run in runs if 2 * len(run) <= len(main) for at in run)
-    return {at: "among the metadata" for at in strays if not is_alike(players[at].values)}
+    longest = max(map(len, runs))
+    cut_off = {
+        at: players[at].counts.keys() for run in runs if 2 * len(run) <= longest for at in run
+    }
+    return [at for at, own in cut_off.items() if usual and 2 * len(own & usual) < len(own | usual)]

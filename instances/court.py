@@ -91,7 +91,14 @@ def read_court(table: Table, notes: list[str]) -> Ballots:
         "Votes with the majority and concurrences are 1, dissents 0; codes 6 to 8 are absences."
     )
     ballots = Ballots(
-        "the Supreme Court Database", members, table.texts, cells, cases, "case", CODEBOOK
+        table.name,
+        "the Supreme Court Database",
+        members,
+        table.texts,
+        cells,
+        cases,
+        "case",
+        CODEBOOK,
     )
     return ballots.take_members(
         np.argsort([i if isinstance(i, int) else 0 for i in ids], kind="stable")

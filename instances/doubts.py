@@ -1,4 +1,4 @@
-"""Readings of a plain table that may be wrong, each with the option that would settle it."""
+"""Readings that may not be what the user wants, each with the option that would settle it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,17 +8,34 @@ import numpy as np
 from treegames.core.arrays import Label
 from treegames.instances.choices import Choices
 from treegames.instances.labels import NO_WORDS, YES_WORDS, key
-from treegames.instances.text import listing
+from treegames.instances.members import distinct_names
+from treegames.instances.text import counted, listing
 
 _USUAL_ABSENCE_CODES = (0, 9, 99, 999, -1, -9, -99, -999)
+_MOST_CODES = 10
+_FEWEST_CHOICES = 20  # the usual floor in studies of roll calls
 
 
-def find_doubts(choices: Choices, strategies: Sequence[Sequence[Label]]) -> Iterator[str]:
-    """Sentences for the report."""
-    names = [member.name for member in choices.ballots.members]
+def doubt_turnout(choices: Choices) -> Iterator[str]:
+    """About a publisher's file: what analysts often drop, but was kept."""
+    noun = choices.ballots.noun
+    if unanimous := int(choices.unanimous.sum()):
+        yield (
+            f"Kept {counted(unanimous, f'unanimous {noun}')}; --drop-unanimous drops them, and "
+            "--min-minority 0.025 all lopsided ones."
+        )
+    rare = choices.made.sum(axis=0) < min(_FEWEST_CHOICES, len(choices.codes) / 10)
+    if rare.any():
+        names = np.array(distinct_names(choices.ballots.members))[rare]
+        yield f"Kept {listing(names)}, who hardly voted; see --min-attendance."
+
+
+def doubt_labels(choices: Choices, strategies: Sequence[Sequence[Label]]) -> Iterator[str]:
+    """About a plain table: labels that may be no strategies, and players that may be none."""
     sizes = Counter(map(tuple, strategies))
     usual, sharing = sizes.most_common(1)[0]
-    lone = [name for name, own in zip(names, strategies, strict=True) if sizes[tuple(own)] == 1]
+    members = zip(choices.ballots.members, strategies, strict=True)
+    lone = [member.name for member, own in members if sizes[tuple(own)] == 1]
     if lone and sharing > 1:
         yield (
             f"No other player has the labels of {listing(lone)}; if that is no player, pass "
@@ -27,11 +44,13 @@ def find_doubts(choices: Choices, strategies: Sequence[Sequence[Label]]) -> Iter
     if len(usual) < 3:
         return
     codes = [code for code in _USUAL_ABSENCE_CODES if code in usual]
-    if codes and len(usual) <= 10:
-        codes = codes[1:] if set(usual) - set(codes[1:]) == {0, 1} else codes
+    if set(usual) - set(codes[1:]) == {0, 1}:  # then 0 is the "no"
+        del codes[0]
+    if codes and len(usual) <= _MOST_CODES:
         yield (
-            f"Read {listing(usual, 10)} as {len(usual)} strategies; if {' or '.join(map(str, codes))} "
-            f"marks an absence or a non-member, pass --missing={','.join(map(str, codes))}."
+            f"Read {listing(usual, _MOST_CODES)} as {len(usual)} strategies; if "
+            f"{' or '.join(map(str, codes))} marks an absence or a non-member, pass "
+            f"--missing={','.join(map(str, codes))}."
         )
     for side in (YES_WORDS, NO_WORDS):
         if len(same := [label for label in usual if key(str(label)) in side]) > 1:
@@ -39,23 +58,19 @@ def find_doubts(choices: Choices, strategies: Sequence[Sequence[Label]]) -> Iter
                 f"Read {listing(map(repr, same))} as different strategies; to join them, pass "
                 f"--recode {same[1]}={same[0]}."
             )
-    yield from _rare_labels(choices, usual)
+    if len(choices.codes) >= 4 * len(usual):
+        yield from _one_off_labels(choices, usual)
 
 
-def _rare_labels(choices: Choices, usual: Sequence[Label]) -> Iterator[str]:
-    """Labels that only one item has, in a table where that is remarkable: slips, or a stray row."""
-    items, made = choices.ballots.items, choices.made
-    if len(items) < 4 * len(usual):
-        return
-    rows = np.nonzero(made)[0].astype(np.int32)
-    first, last = (np.zeros(len(choices.labels), dtype=np.int32) for _ in range(2))
-    first += len(items)
-    np.minimum.at(first, choices.codes[made], rows)
-    np.maximum.at(last, choices.codes[made], rows)
-    rare = {
-        choices.labels[code]: items.lines[first[code]] for code in np.flatnonzero(first == last)
-    }
-    if places := [f"{label!r} ({items.unit} {line})" for label, line in rare.items()]:
+def _one_off_labels(choices: Choices, usual: Sequence[Label]) -> Iterator[str]:
+    """Labels that only one item has: slips of the pen, or a row that holds no choices."""
+    items, places = choices.ballots.items, []
+    for code, label in enumerate(choices.labels):
+        if label in usual[: 2 * _MOST_CODES]:
+            rows = np.flatnonzero((choices.codes == code).any(axis=1))
+            if len(rows) == 1:
+                places.append(f"{label!r} ({items.unit} {items.lines[rows[0]]})")
+    if places:
         yield (
             f"Chosen in one {items.unit} only: {listing(places)}; if that is a slip, see --recode, "
             "--missing and --skip."

@@ -35,7 +35,7 @@ def filter_members(choices: Choices, options: ReadOptions, notes: list[str]) -> 
         drop(
             attendance < options.min_attendance, f"with attendance below {options.min_attendance:g}"
         )
-    return choices.take_members(kept & keep_first(kept, options, notes))
+    return choices.take_members(keep_first(kept, options, notes))
 
 
 def keep_first(kept: Bools, options: ReadOptions, notes: list[str]) -> Bools:
@@ -64,14 +64,13 @@ def filter_items(choices: Choices, options: ReadOptions, notes: list[str]) -> Ch
 
     if options.absent == "drop":
         advice = "; choose fewer players, or see --full-term and --min-attendance"
-        drop(~made.all(axis=1), "with a missing action", advice)
+        drop(made.sum(axis=1) < made.shape[1], "with a missing action", advice)
     elif options.absent in ("no", "strategy"):
         drop((choices.codes == NOT_SEATED).all(axis=1), "with no player in office")
     else:
-        drop(~made.any(axis=1), "without any player's choice")
-    unanimous = (~made | (choices.codes == choices.codes.max(axis=1, keepdims=True))).all(axis=1)
+        drop(made.sum(axis=1) == 0, "without any player's choice")
     if options.drop_unanimous:
-        drop(unanimous, "on which the players were unanimous")
+        drop(choices.unanimous, "on which the players were unanimous")
     if options.min_minority:
         voters = made.sum(axis=1)
         largest = np.zeros_like(voters)
@@ -80,10 +79,5 @@ def filter_items(choices: Choices, options: ReadOptions, notes: list[str]) -> Ch
         minority = (voters - largest) / np.maximum(voters, 1)
         drop(
             minority < options.min_minority, f"with a minority share below {options.min_minority:g}"
-        )
-    if choices.ballots.codebook is not None and (count := int((unanimous & kept).sum())):
-        notes.append(
-            f"Kept {counted(count, f'unanimous {noun}')}; --drop-unanimous or --min-minority 0.025 "
-            "drops lopsided ones."
         )
     return choices.take_items(kept)

@@ -45,11 +45,6 @@ def from_memory(source: Any) -> Table:
     return _from_frame("the DataFrame", frame)
 
 
-def positional_names(count: int) -> tuple[str, ...]:
-    """The names of players who come without any."""
-    return tuple(f"p{i}" for i in range(count))
-
-
 def _from_array(values: "np.ndarray[Any, Any]") -> Table:
     if values.ndim != 2:
         raise InputError(f"an array needs 2 axes, rows and players, and this has {values.ndim}")
@@ -58,8 +53,7 @@ def _from_array(values: "np.ndarray[Any, Any]") -> Table:
         return _from_lists("the array", values.tolist())
     found = np.unique(values)
     cells = np.searchsorted(found, np.asarray(values))
-    header = positional_names(values.shape[1])
-    return Table.from_cells("the array", map(_cell_text, found), cells, header)
+    return Table.from_cells("the array", map(_cell_text, found), cells).with_positional_names()
 
 
 def _from_lists(name: str, rows: Iterable[Any]) -> Table:
@@ -68,7 +62,7 @@ def _from_lists(name: str, rows: Iterable[Any]) -> Table:
         raise InputError(f"each entry of {name} must be a row, with one action a player")
     table = Table.from_rows(name, enumerate(([*map(_cell_text, row)] for row in rows), 1))
     if len({len(row) for row in rows}) == 1 and not any(isinstance(c, str) for c in rows[0]):
-        return replace(table, header=positional_names(len(rows[0])))
+        return table.with_positional_names()
     return table
 
 

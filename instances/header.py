@@ -5,197 +5,183 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegames.core.arrays import Bools, Ints, Label
+from treegames.core.arrays import Bools, Label
 from treegames.core.errors import InputError
-from treegames.instances.frames import positional_names
 from treegames.instances.labels import is_absence, is_vote, key
 from treegames.instances.options import ReadOptions
-from treegames.instances.table import BLANK, Table, tidy
+from treegames.instances.table import BLANK, Table
 from treegames.instances.text import counted, listing
 
-_SAMPLE_ROWS = 2_000
+_SAMPLE_CELLS = 20_000
 _MOST_TITLE_ROWS = 100
-_RULE = re.compile(r"[-=_:+ ]{3,}")
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|mean|average", re.IGNORECASE)
+_COMMENT = re.compile(r"(#\s|##|//).*|#")
+_RULED_LINE = re.compile(r"[-=_:+ ]{3,}")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
 def split_header(table: Table, options: ReadOptions, notes: list[str]) -> Table:
-    """The table's body, with its header set. Every row of the body is as long as the header."""
-    filled = (table.cells != BLANK).any(axis=1)
-    table = table.take(filled & ~np.isin(table.lines, options.skip or ()))
-    if not len(table):
+    """The table's body, with its header set and without columns that are wholly blank."""
+    kept = (table.cells != BLANK).any(axis=1) & ~np.isin(table.lines, options.skip or ())
+    if not kept.any():
         raise InputError(f"{table.name} is empty")
-    if not table.header:
-        written = table.lines
-        table = _take_header(table, options.header, notes)
-        header_line, table = table.lines[0], _trim_body(table)
-        skipped = np.setdiff1d(written, table.lines)
-        if len(skipped := skipped[skipped != header_line]):
-            notes.append(
-                f"Skipped {table.unit}{'s' * (len(skipped) > 1)} {listing(skipped)}: titles, "
-                "comments, totals or a repeated header."
-            )
-    if not len(table):
+    body = table if kept.all() else table.take(kept)
+    if not body.header:
+        body = _split(body, options.header, notes)
+    if not len(body):
         raise InputError(f"{table.name} has a header but no rows")
-    filled = (table.cells != BLANK).any(axis=0)
-    return table.take_columns([at for at, name in enumerate(table.header) if name or filled[at]])
+    is_used = (body.cells != BLANK).any(axis=0)
+    if body.is_named:
+        is_used |= [bool(name) for name in body.header]
+    if is_used.all():
+        return body
+    body = body.take_columns(np.flatnonzero(is_used).tolist())
+    return body if body.is_named else body.with_positional_names()
 
 
-def _take_header(table: Table, line: int | None, notes: list[str]) -> Table:
-    """The table from its first row on. If that row is data, the header is set already."""
-    if line:
-        if line not in table.lines:
-            raise InputError(f"--header {line}: that {table.unit} of {table.name} is empty")
-        return table.take(table.lines >= line)
-    table = table.take(slice(_count_titles(table), None))
-    if line is None and not _is_data(table, 0, notes):
-        return table
-    if line is None:
+def _split(table: Table, header_line: int | None, notes: list[str]) -> Table:
+    if header_line and header_line not in table.lines:
+        raise InputError(f"--header {header_line}: that {table.unit} of {table.name} is empty")
+    start = int(np.searchsorted(table.lines, header_line)) if header_line else _count_titles(table)
+    first, body = table.take(slice(start, start + 1)), table.take(slice(start, None))
+    is_named = not _is_data(body, 0, notes) if header_line is None else header_line > 0
+    if is_named:
+        body = _without_header(body)
+    elif header_line is None:
         notes.append(
-            f"Found no header, as {table.unit} {table.lines[0]} reads like the rest; if it holds "
-            f"names, pass --header {table.lines[0]}."
+            f"Found no header, as {table.unit} {first.lines[0]} reads like the rest; if it holds "
+            f"names, pass --header {first.lines[0]}."
         )
-    return replace(table, header=positional_names(table.cells.shape[1]))
+    body = _without_remarks(body)
+    skipped = table.lines[~np.isin(table.lines, np.append(body.lines, first.lines))]
+    if len(skipped):
+        notes.append(
+            f"Skipped {table.unit}{'s' * (len(skipped) > 1)} {listing(skipped)}: titles, "
+            "comments, totals or a repeated header."
+        )
+    body = _fit_to_header(body, first)
+    return body if is_named else body.with_positional_names()
+
+
+def _sample(table: Table, start: int) -> Table:
+    return table.take(slice(start, start + max(20, _SAMPLE_CELLS // table.cells.shape[1])))
 
 
 def _count_titles(table: Table) -> int:
-    """How many rows come before the table proper."""
-    filled = table.cells[:_SAMPLE_ROWS] != BLANK
+    """How many rows come before the table proper: those less filled than it, and unlike it."""
+    filled = table.cells[: 2 * _MOST_TITLE_ROWS] != BLANK
     counts = filled.sum(axis=1)
     for row in range(min(len(counts) - 1, _MOST_TITLE_ROWS)):
-        fullest = counts[row + 1 :].max()
-        if table.row(row)[0].startswith("#") and counts[row] != fullest:
+        count, fullest = counts[row], counts[row + 1 :].max()
+        if count != fullest and _COMMENT.fullmatch(table.row(row)[0]):
             continue
-        if counts[row] >= fullest or (counts[row] == fullest - 1 > 1 and not filled[row, 0]):
+        lacks_only_its_corner = count == fullest - 1 > 1 and not filled[row, 0]
+        if count >= fullest or lacks_only_its_corner or _is_data(table, row):
             return row
-        if _is_data(table, row):
+        header_follows = counts[row + 1] > count and not _is_data(table, row + 1)
+        if count > max(1, fullest / 2) and not header_follows:
             return row
-        if counts[row] > max(1, fullest / 2) and (
-            counts[row + 1] <= counts[row] or _is_data(table, row + 1)
-        ):
-            return row
-    return 0 if len(counts) < 2 or counts.max() < 2 else min(len(counts) - 1, _MOST_TITLE_ROWS)
+    return min(len(counts) - 1, _MOST_TITLE_ROWS)
 
 
 def _is_data(table: Table, row: int, notes: list[str] | None = None) -> bool:
     """Whether a row holds values like those below it, rather than names."""
-    below = table.take(slice(row + 1, row + _SAMPLE_ROWS))
-    everywhere = {key(table.texts[cell]) for cell in np.unique(below.cells).tolist()}
+    below = _sample(table, row + 1)
+    seen = {key(table.texts[cell]) for cell in np.unique(below.cells).tolist()}
+    choices = {value for value in seen if not is_absence(value)}
     cells = {at: key(text) for at, text in enumerate(table.row(row)) if text}
-    known = [v for v in cells.values() if v in everywhere or is_vote(v) or is_absence(v)]
-    if 2 * len(known) < len(cells):
-        return False
-    if len(set(known)) < len(known):
-        return True
-    if any(isinstance(value, str) and is_vote(value) and value in everywhere for value in known):
-        return True
-
-    # All different: names such as 1, 2, 3 or A, B can also be the strategies.
-    strange = [at for at, value in cells.items() if value not in known]
-    if any(len(below.values(at)) < len(below) or len(below) < 3 for at in strange):
-        return False
-    choices = {value for value in everywhere if not is_absence(value)}
-    names_choices = all(isinstance(value, str) for value in known) and choices <= set(known)
-    if not (names_choices or _counts_up(known)):
-        return True
-    if notes is not None:
+    values = list(cells.values())
+    like_choices = [v for v in values if v in seen or is_vote(v) or is_absence(v)]
+    if len(set(like_choices)) < len(like_choices):  # names do not repeat
+        return 2 * len(like_choices) >= len(values)
+    if not _counts_up(values):
+        if choices and all(is_vote(v) or is_absence(v) for v in [*values, *choices]):
+            return any(v in seen or is_absence(v) for v in values)
+        new = [at for at, value in cells.items() if value not in seen and not is_absence(value)]
+        is_id = [2 < len(below.values(at)) == len(below) for at in new]
+        if 2 * len(new) > len(values) or not all(is_id):
+            return False
+        if new or choices != set(values) or not all(isinstance(v, str) for v in values):
+            return True
+    if notes is not None and choices >= set(values):  # players 0, 1 with the strategies 0, 1
         notes.append(
-            f"Read {table.unit} {table.lines[row]} ({listing(cells.values())}) as the header; if "
-            "it is a row of choices, pass --header 0."
+            f"Read {table.unit} {table.lines[row]} ({listing(values)}) as the header; if it is a "
+            "row of choices, pass --header 0."
         )
     return False
 
 
 def _counts_up(values: list[Label]) -> bool:
-    return len(values) > 1 and any(
-        values == list(range(start, start + len(values))) for start in (0, 1)
-    )
+    counting = (list(range(start, start + len(values))) for start in (0, 1))
+    return len(values) > 1 and values in counting
 
 
-def _trim_body(table: Table) -> Table:
-    """Take off the header row, if the header is still unset, and rows that hold no choices."""
-    first, body = table.take(slice(1)), table
-    if not table.header:
-        body = table.take(slice(1, None))
-        body = body.take((body.cells != first.cells).any(axis=1) | _could_be_choices(table))
-    body = body.take(~_remarks(body))
-    while len(body) > 1 and _is_footer(body):
+def _without_header(table: Table) -> Table:
+    """Without the first row, and without copies of it unless they could be rows of choices."""
+    header, body = table.cells[0], table.take(slice(1, None))
+    is_copy = (body.cells == header).all(axis=1)
+    if not is_copy.any() or not any(isinstance(key(name), str) for name in table.row(0) if name):
+        return body
+    rest = body.take(~is_copy)
+    return body if np.isin(header[header != BLANK], rest.cells).any() else rest
+
+
+def _without_remarks(body: Table) -> Table:
+    """Without comments, a ruled line under the header, and totals or footnotes at the end."""
+    partial = np.flatnonzero(body.cells[:, -1] == BLANK)
+    starts = body.cells[partial, 0]
+    comments = [cell for cell in np.unique(starts) if _COMMENT.fullmatch(body.texts[cell])]
+    is_remark: Bools = np.zeros(len(body), dtype=bool)
+    is_remark[partial[np.isin(starts, comments)]] = True
+    if len(body) and all(map(_RULED_LINE.fullmatch, filter(None, body.row(0)))):
+        is_remark[0] = True
+    if is_remark.any():
+        body = body.take(~is_remark)
+    for _ in range(_MOST_TITLE_ROWS):
+        if len(body) < 2 or not _ends_in_footer(body):
+            break
         body = body.take(slice(-1))
+    return body
 
-    header = list(table.header or first.row(0))
-    if len(header) > 1 and re.match(r"#\s+\S", header[0]):  # as numpy.savetxt writes it
-        header[0] = tidy(header[0][1:])
+
+def _ends_in_footer(body: Table) -> bool:
+    first, *others = np.flatnonzero(body.cells[-1] != BLANK)
+    text = body.row(-1)[first]
+    is_prose = " " in text and not is_absence(key(text)) and body.cells.shape[1] > 1
+    is_note = is_prose and first == 0 and (not others or (":" in text and not body.cells[-1, -1]))
+    is_footer = is_note or bool(_TOTAL.fullmatch(text))
+    return is_footer and not (body.cells[:-1] == body.cells[-1, first]).any()
+
+
+def _fit_to_header(body: Table, first: Table) -> Table:
+    """Name the columns by the `first` row, and refuse lines of another length."""
+    header = first.row(0)
+    if len(header) > 1:
+        header[0] = header[0].removeprefix("# ")  # as numpy.savetxt writes it
     if first.widths is None or body.widths is None or not len(body):
         return replace(body, header=tuple(header))
-    width = int(first.widths[0])
-    if _has_row_names(body, width):
-        header, width = ["", *header[:width]], width + 1
-    elif header[0] == "#" and (body.widths == width - 1).all():
-        header, width = header[1:], width - 1
-    _check_widths(body, width, max(at for at, name in enumerate(header[:width]) if name) + 1)
-    return replace(body, cells=body.cells[:, :width], header=tuple(header[:width]))
+    header = header[: first.widths[0]]
+    if _has_row_names(body, len(header)):
+        header.insert(0, "")
+    elif header[0] == "#" and (body.widths == len(header) - 1).all():
+        del header[0]
 
-
-def _could_be_choices(table: Table) -> bool:
-    """Whether the names in the first row also occur as values in rows that differ from it."""
-    first, sample = table.cells[0], table.cells[1:_SAMPLE_ROWS]
-    others = sample[(sample != first).any(axis=1)]
-    return bool(np.isin(first[first != BLANK], others).all())
-
-
-def _remarks(body: Table) -> Bools:
-    """Which rows are comments or ruled lines."""
-
-    def marked(test: "re.Pattern[str]", cells: Ints) -> Ints:
-        return np.array([c for c in np.unique(cells) if test.fullmatch(body.texts[c])], dtype=int)
-
-    starts = body.cells[:, 0]
-    comments = np.isin(starts, marked(re.compile(r"(#\s|##|//).*|#"), starts))
-    partial = (body.cells == BLANK).any(axis=1)
-    second = body.cells[:1]
-    ruled = np.isin(second, [BLANK, *marked(_RULE, second)]).all(axis=1)
-    remarks = comments & partial
-    remarks[:1] |= ruled
-    return np.asarray(remarks)
-
-
-def _is_footer(body: Table) -> bool:
-    """Whether the last row is a row of totals or a line of prose."""
-    last = [text for text in body.row(-1) if text]
-    if (body.cells[:-1] == body.cells[-1][body.cells[-1] != BLANK][0]).any():
-        return False
-    if _TOTAL.fullmatch(last[0]):
-        return True
-    lone = body.cells.shape[1] > 1 and len(last) == 1 and body.cells[-1, 0] != BLANK
-    cut_short = body.widths is not None and body.widths[-1] < body.widths[0]
-    prose = " " in last[0] and not is_absence(key(last[0]))
-    return prose and bool(
-        lone or (cut_short and all(isinstance(key(t), str) for t in last) and ":" in last[0])
-    )
+    needed = max((at + 1 for at, name in enumerate(header) if name), default=0)
+    flawed = (body.widths < needed) | (body.cells[:, len(header) :] != BLANK).any(axis=1)
+    if flawed.any():
+        row = int(flawed.argmax())
+        is_cut = row == len(body) - 1 and body.widths[row] < needed
+        advice = "is the file truncated?" if is_cut else "mend it, or see --skip and --header"
+        raise InputError(
+            f"{body.place(row)} has {counted(int(body.widths[row]), 'cell')}, but "
+            f"{first.unit} {first.lines[0]} has {len(header):,}; {advice}"
+        )
+    return replace(body, cells=body.cells[:, : len(header)], header=tuple(header))
 
 
 def _has_row_names(body: Table, width: int) -> bool:
     """Whether each row begins with a name that has no header cell, as R writes them."""
     return (
-        body.widths is not None
-        and bool((body.widths == width + 1).all())
+        bool(np.all(body.widths == width + 1))
         and bool((body.cells[:, width] != BLANK).any())
         and len(np.unique(body.cells[:, 0])) == len(body) > 2
     )
-
-
-def _check_widths(body: Table, width: int, named: int) -> None:
-    assert body.widths is not None
-    flawed = (body.widths < named) | (body.cells[:, width:] != BLANK).any(axis=1)
-    if flawed.any():
-        row = int(flawed.argmax())
-        last_is_short = row == len(body) - 1 and body.widths[row] < named
-        advice = (
-            "is the file truncated?"
-            if last_is_short
-            else f"mend it, or pass --skip {body.lines[row]}"
-        )
-        raise InputError(
-            f"{body.place(row)} has {counted(int(body.widths[row]), 'cell')} where the table has "
-            f"{counted(width, 'column')}; {advice}"
-        )

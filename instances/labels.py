@@ -9,7 +9,10 @@ from treegames.core.arrays import Label
 YES_WORDS = ("yes", "yea", "aye", "y", "for", "true", "oui", "ja", "si", "sí")
 NO_WORDS = ("no", "nay", "n", "against", "false", "non", "nein")
 
-ABSENCE_MARKS = frozenset({"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"})
+ABSENCE_MARKS = frozenset(
+    {"", "?", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "null", "\\n"}
+    | {"#div/0!", "#value!", "#ref!", "#null!"}
+)
 """These are absences in any table."""
 
 ABSENCE_WORDS = frozenset(
@@ -33,13 +36,18 @@ ABSENCE_WORDS = frozenset(
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|\.[0-9]+)(e[-+]?[0-9]{1,3})?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _LARGEST_EXACT_INTEGER = 2**53
+_TYPOGRAPHY = str.maketrans("−‘’", "-''")
+_DATE = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d\d|\d\d?:\d\d|(19|20)\d\d[01]\d[0-3]\d$"
+    r"|(\d\d?[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[- ]\d"
+)
 
 
 def key(text: str) -> Label:
     """What all spellings of a value share: `Yea` and `YEA` give "yea"; `1` and `1.0` give 1."""
-    folded = unicodedata.normalize("NFKC", text).casefold().replace("−", "-").strip()
+    folded = unicodedata.normalize("NFKC", text).casefold().translate(_TYPOGRAPHY).strip()
     if not _NUMBER.fullmatch(folded) or _THOUSANDS.fullmatch(folded):  # 1,234 could be either
-        return folded
+        return folded[:-1] if folded.endswith(".") and folded[-2:-1].isalpha() else folded
     number = float(folded.replace(",", "."))
     if not math.isfinite(number) or abs(number) >= _LARGEST_EXACT_INTEGER:
         return folded
@@ -54,6 +62,11 @@ def is_absence(value: Label) -> bool:
 def is_vote(value: Label) -> bool:
     """Whether a key is a usual way to write yes or no."""
     return value in (0, 1, -1) or value in YES_WORDS or value in NO_WORDS
+
+
+def is_date(value: Label) -> bool:
+    """Whether a key is written like a date or a time."""
+    return bool(_DATE.match(str(value)))
 
 
 def in_order(label: Label) -> tuple[int, float, str, str]:

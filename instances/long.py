@@ -1,5 +1,6 @@
 """Tables in long form: one row for each item and player."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,17 +10,13 @@ from treegames.core.arrays import Ints
 from treegames.core.errors import InputError
 from treegames.core.limits import MAX_PLAYERS, check_limit
 from treegames.instances.ballots import Ballots, Member
-from treegames.instances.columns import GROUP_NAMES, ITEM_NAMES, PLAYER_NAMES
-from treegames.instances.labels import key
+from treegames.instances.labels import ABSENCE_MARKS, key
 from treegames.instances.options import ReadOptions
 from treegames.instances.table import BLANK, Table, check_cells
 from treegames.instances.text import counted
+from treegames.instances.vocabulary import CHOICE_NAMES, GROUP_NAMES, ITEM_NAMES, PLAYER_NAMES
 
 NO_ROW = -1
-_CHOICE_NAMES = (
-    "choice action strategy castcode cast votecast position vote votecode response answer option "
-    "move decision value ballot"
-).split()
 _FEWEST_ROWS_TO_TELL = 12  # below this, any three columns can look like long form
 
 
@@ -35,35 +32,45 @@ class Roles:
 def find_roles(table: Table, options: ReadOptions) -> Roles | None:
     """The roles of the columns, if the table is in long form."""
     if options.long_columns is not None:
-        if len(options.long_columns) < 3:
+        if len(set(columns := [*map(table.index, options.long_columns)])) < 3:
             raise InputError("--long-columns takes the names of three columns: ITEM,PLAYER,CHOICE")
-        *item, player, choice = map(table.index, options.long_columns)
-        return Roles(item, player, choice)
-    endings = ("name", "", "id", "number", "no", "num")
-    choice = table.find(*_CHOICE_NAMES)
-    player = table.find(*(name + ending for ending in endings for name in PLAYER_NAMES))
-    items = (table.find(name + ending) for name in [*ITEM_NAMES, "date"] for ending in endings)
-    repeating = (at for at in items if at not in (None, player, choice) and _repeats(table, at))
-    named = [next(repeating, None), player, choice]
-    if len(table.header) == 3 and len(set(named) - {None}) == 3 - named.count(None):
-        unnamed = [at for at in range(3) if at not in named]
-        found = [unnamed.pop(0) if at is None else at for at in named]
-    else:
-        found = [at for at in named if at is not None]
-    roles = Roles(found[:1], *found[1:]) if len(set(found)) == 3 else None
-    if options.layout == "long":
-        if roles is None:
+        return Roles(columns[:-2], *columns[-2:])
+    _, player, choice = named = _find_by_name(table)
+    is_named = None not in (player, choice) and _repeats(table, player)
+    is_long = options.layout == "long" or (is_named and not _has_alike_columns(table))
+    unnamed = [at for at in range(3) if at not in named] if len(table.header) == 3 else []
+    found = [unnamed.pop(0) if at is None else at for at in named if at is not None or unnamed]
+    if len(found) < 3:
+        if is_long:
             raise InputError(
-                f"name the columns of {table.name} with --long-columns ITEM,PLAYER,CHOICE"
+                f"{table.name} seems to be in long form; name its columns with --long-columns "
+                "ITEM,PLAYER,CHOICE, or else pass --layout columns"
             )
-        return roles
-    if roles is None or not _repeats(table, roles.item[0]):
         return None
-    return roles if None not in (player, choice) or _has_long_shape(table, roles) else None
+    roles = Roles(found[:1], *found[1:])
+    return roles if is_long or (len(table.header) == 3 and _has_long_shape(table, roles)) else None
+
+
+def _find_by_name(table: Table) -> tuple[int | None, int | None, int | None]:
+    endings = ("name", "", "id", "number", "no", "num")
+    choice = table.find(*CHOICE_NAMES)
+    player = table.find(*(name + ending for name in PLAYER_NAMES for ending in endings))
+    if player is None and choice is None and len(table.header) != 3:
+        return None, None, None
+    items = (table.find(name + ending) for name in [*ITEM_NAMES, "date"] for ending in endings)
+    repeating = (at for at in items if at not in (player, choice) and _repeats(table, at))
+    return next(repeating, None), player, choice
 
 
 def _repeats(table: Table, column: int | None) -> bool:
-    return len(np.unique(table.cells[:, column])) < len(table)
+    return column is not None and len(np.unique(table.cells[:, column])) < len(table)
+
+
+def _has_alike_columns(table: Table) -> bool:
+    """Whether three columns choose among the same few values, as players do."""
+    sample = table.take(slice(1000))
+    sets = Counter(frozenset(sample.values(at)) for at in range(min(len(table.header), 100)))
+    return any(count >= 3 and 2 <= len(values) < len(sample) for values, count in sets.items())
 
 
 def _has_long_shape(table: Table, roles: Roles) -> bool:
@@ -83,8 +90,9 @@ def number_items(table: Table, columns: Sequence[int]) -> Ints:
     """For each row, the position of its item, in order of appearance."""
     combined = np.zeros(len(table), dtype=np.int64)
     for column in columns:
-        table.refuse(table.cells[:, column] == BLANK, column, "names no item")
         keys, positions = table.distinct(column)
+        is_blank = np.array([value in ABSENCE_MARKS for value in keys])
+        table.refuse(is_blank[positions], column, "names no item")
         _, first, combined = np.unique(
             combined * len(keys) + positions, return_index=True, return_inverse=True
         )
@@ -129,9 +137,7 @@ def read_long(table: Table, roles: Roles, options: ReadOptions, notes: list[str]
     table.refuse(table.cells[:, roles.player] == BLANK, roles.player, "names no player")
     item, (_, player) = number_items(table, roles.item), table.distinct(roles.player)
     rows = pivot(table, item, player)
-    advice = (
-        "if items take several columns to name, list them in --long-columns ITEM,…,PLAYER,CHOICE"
-    )
+    advice = "see --long-columns, where several columns can name the item, and --layout"
     check_repeats(table, rows[item, player], roles.choice, advice, notes)
 
     # The fullest item shows the players' order best, as the first may lack some of them.
@@ -151,7 +157,7 @@ def read_long(table: Table, roles: Roles, options: ReadOptions, notes: list[str]
             items = replace(items, cells=cells, header=items.header + own)
     used = [table.header[at] for at in (*roles.item, roles.player, roles.choice)]
     kind = f"a table in long form (--long-columns {','.join(used)})"
-    return Ballots(kind, members, table.texts, spread(roles.choice), items, "item")
+    return Ballots(table.name, kind, members, table.texts, spread(roles.choice), items, "item")
 
 
 def _member(table: Table, row: int, player: int) -> Member:

@@ -9,12 +9,12 @@ from dataclasses import replace
 from treegames.core.arrays import Label
 from treegames.core.errors import InputError
 from treegames.instances.ballots import Member
-from treegames.instances.columns import GROUP_NAMES
 from treegames.instances.formats import read_table
 from treegames.instances.labels import key
 from treegames.instances.options import ReadOptions
 from treegames.instances.table import tidy
 from treegames.instances.text import counted, listing
+from treegames.instances.vocabulary import GROUP_NAMES, PLAYER_NAMES
 
 
 def distinct_names(members: Sequence[Member]) -> list[str]:
@@ -109,7 +109,10 @@ def attach_roster(members: Sequence[Member], path: str, notes: list[str]) -> lis
     """Give members the full names and groups that a table lists for them."""
     table = read_table(path)
     group = table.find(*GROUP_NAMES)
-    full_name = table.find("full name", "name") or None  # in the first column, `name` is the key
+    player = table.find(*(name for name in PLAYER_NAMES if name != "name")) or 0
+    full_name = table.find("full name", "name")
+    if full_name == player:
+        full_name = None
     if group is None and full_name is None:
         raise InputError(
             f"{table.name} needs a header, the players in its first column, and a column named "
@@ -117,14 +120,14 @@ def attach_roster(members: Sequence[Member], path: str, notes: list[str]) -> lis
         )
     directory, attached, matched = Directory(members), list(members), set()
     for row in map(table.row, range(len(table))):
-        for at in directory.lookup(row[0]):
+        for at in directory.lookup(row[player]):
             matched.add(at)
             if full_name is not None and row[full_name]:
                 attached[at] = replace(attached[at], full_name=row[full_name])
             if group is not None and row[group]:
                 attached[at] = replace(attached[at], group=row[group])
     if not matched:
-        raise InputError(f"the first column of {table.name} names none of the players")
+        raise InputError(f"{table.name} names none of the players under {table.header[player]!r}")
     lacking = [m.name for at, m in enumerate(members) if at not in matched and not m.set_aside]
     notes.append(
         f"Names and groups are from {table.name}"

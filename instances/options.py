@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import date
 from numbers import Integral, Real
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -119,7 +119,7 @@ def _strategies(value: Any) -> list[Label] | dict[str, list[Label]]:
 
 
 def _option(convert: Callable[[Any], Value]) -> Value | None:
-    return cast(None, field(default=None, metadata={"convert": convert}))
+    return field(default=None, metadata={"convert": convert})
 
 
 # ruff: noqa: RUF009  `_option` returns a dataclass field

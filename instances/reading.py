@@ -109,7 +109,7 @@ def _read_path(source: PathLike, options: ReadOptions, notes: list[str]) -> Inst
         text = file.text(options.encoding)
         if options.encoding is None and file.encoding() == "cp1252":
             notes.append("The text is not UTF-8 and was read as cp1252; see --encoding.")
-        if _JSON.match(text):
+        if _JSON.match(text) or (file.name.lower().endswith(".json") and text.strip()):
             instance = Instance.from_json(parse_json(text, file.name), file.name)
             notes.append(f"Read {file.name} as an instance.")
             return _narrow(instance, options, notes)

@@ -11,12 +11,13 @@ from treegames.core.errors import InputError
 from treegames.core.limits import check_table_size
 from treegames.core.observations import MISSING, Observations, Source
 from treegames.core.roster import Roster
-from treegames.instances.ballots import Ballots
+from treegames.instances.ballots import Ballots, Member
 from treegames.instances.choices import Choices, fill_absences, find_strategies, interpret
 from treegames.instances.conditions import select_items
 from treegames.instances.context_columns import read_context, read_weights
-from treegames.instances.doubts import find_doubts
+from treegames.instances.doubts import doubt_labels, doubt_turnout
 from treegames.instances.filters import filter_items, filter_members
+from treegames.instances.labels import key
 from treegames.instances.members import Directory, attach_roster, choose_members, distinct_names
 from treegames.instances.options import ReadOptions
 from treegames.instances.text import counted, listing
@@ -24,7 +25,7 @@ from treegames.instances.text import counted, listing
 
 def select(ballots: Ballots, options: ReadOptions, notes: list[str]) -> Observations:
     """Choose items, then players, then drop lopsided items, and last of all fill in absences."""
-    name = ballots.items.name
+    name = ballots.name
     notes.insert(0, f"Read {name} as {ballots.kind}: {counted(len(ballots.items), ballots.noun)}.")
     if not ballots.cells.size:
         raise InputError(f"{name} holds no choices")
@@ -33,6 +34,8 @@ def select(ballots: Ballots, options: ReadOptions, notes: list[str]) -> Observat
     check_table_size(0, len(choices.ballots.members), 1)
     choices = filter_items(choices, options, notes)
     choices = filter_members(choices, ReadOptions(strategies=options.strategies), notes)
+    if ballots.codebook is not None:
+        notes.extend(doubt_turnout(choices))
     choices = fill_absences(choices, options, notes)
 
     members, strategies = choices.ballots.members, find_strategies(choices, options)
@@ -42,11 +45,11 @@ def select(ballots: Ballots, options: ReadOptions, notes: list[str]) -> Observat
     if count > 1:
         raise InputError(f"{name} has {count} players named {repeated!r}; rename all but one")
     if ballots.codebook is None and options.strategies is None:
-        notes.extend(find_doubts(choices, strategies))
+        notes.extend(doubt_labels(choices, strategies))
     notes.append(f"Using {counted(len(choices.codes), 'row')} of {counted(len(names), 'player')}.")
     full_names = [member.full_name or own for member, own in zip(members, names, strict=True)]
     return Observations(
-        Roster(names, strategies, full_names, [member.group for member in members]),
+        Roster(names, strategies, full_names, _groups(members)),
         _actions(choices, strategies),
         read_weights(choices, options),
         read_context(choices, strategies, options),
@@ -61,14 +64,22 @@ def _choose_players(ballots: Ballots, options: ReadOptions, notes: list[str]) ->
         Directory(ballots.members).select(options.strategies)  # refuses unknown names
     chosen = choose_members(ballots.members, options, notes)
     aside = [f"{m.name} ({m.set_aside})" for m in ballots.members if m.set_aside]
-    if len(chosen) < 2 and aside and options.players is None:
+    if len(ballots.members) - len(aside) < 2 and len(chosen) < 2 and options.players is None:
+        besides = f" besides {listing(aside)}" if aside else ""
         raise InputError(
-            f"a game needs at least 2 players, and {ballots.items.name} has {len(chosen)} besides "
-            f"{listing(aside)}; name the players with --players, or see --layout"
+            f"a game needs at least 2 players, and {ballots.name} has {len(chosen)}{besides}; see "
+            + ("--players and --layout" if aside else "--delimiter")
         )
     if not chosen:
         raise InputError("the options leave no players")
     return ballots.take_members(chosen)
+
+
+def _groups(members: Sequence[Member]) -> list[str | None]:
+    """The members' groups, each in its most common spelling."""
+    spellings = Counter(member.group for member in members if member.group)
+    usual = {key(group): group for group, _ in reversed(spellings.most_common())}
+    return [usual[key(member.group)] if member.group else None for member in members]
 
 
 def _actions(choices: Choices, strategies: Sequence[Sequence[Label]]) -> Ints:

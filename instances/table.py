@@ -41,6 +41,8 @@ class Table:
         How many cells each line had, where lines can be cut short.
     unit
         What the file calls one of the rows.
+    is_named
+        False if the file has no header, so that the columns are named by position.
     """
 
     name: str
@@ -50,6 +52,7 @@ class Table:
     header: tuple[str, ...] = ()
     widths: Ints | None = None
     unit: str = "row"
+    is_named: bool = True
 
     @classmethod
     def from_cells(
@@ -88,6 +91,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    def with_positional_names(self) -> "Table":
+        """The table with the header p0, p1, …"""
+        header = tuple(f"p{i}" for i in range(self.cells.shape[1]))
+        return replace(self, header=header, is_named=False)
 
     def take(self, rows: Ints | Bools | slice) -> "Table":
         """Some rows."""
@@ -154,7 +162,7 @@ class Table:
         found = np.array([truth.get(k, np.nan) if isinstance(k, str) else k for k in keys], float)
         numbers = found[positions]
         self.refuse(np.isnan(numbers) & needed, column, "is not a number")
-        return np.nan_to_num(numbers)
+        return np.where(np.isnan(numbers), 0.0, numbers)
 
     def whole_numbers(self, column: int) -> Ints:
         """A column of ids or codes, which may be written as floats."""

@@ -81,7 +81,14 @@ class File:
             ) from error
         if "\0" in text:
             raise InputError(f"{self.name} is corrupt or not a text file: it holds zero bytes")
-        return text.lstrip("\ufeff").rstrip("\x1a")
+        return _unfence(text.lstrip("\ufeff").rstrip("\x1a"))
+
+
+def _unfence(text: str) -> str:
+    """Text without the Markdown fence that it was copied with. Line numbers are kept."""
+    if opening := re.match(r"```\w*(?=[\r\n])", text):
+        return text[opening.end() :].rstrip().removesuffix("```")
+    return text
 
 
 def read_file(path: PathLike, *, member: str | None = None) -> File:

@@ -87,9 +87,7 @@ def read_ord(
     listed = _listed_seats(scope, options, notes)
     seats = [replace(seat, full_name=listed.get(seat.icpsr, seat).full_name) for seat in seats]
     rolls = parsed.congress * _ROLLS_A_CONGRESS + np.arange(1, len(casts) + 1)
-    return _ballots(
-        "a Voteview .ord file", seats, casts, _roll_calls(scope, rolls, options, notes), notes
-    )
+    return _ballots(scope, seats, casts, rolls, options, notes)
 
 
 def read_votes(table: Table, path: Path | None, options: ReadOptions, notes: list[str]) -> Ballots:
@@ -97,8 +95,10 @@ def read_votes(table: Table, path: Path | None, options: ReadOptions, notes: lis
     if not (inside := _select_scope(table, options)).all():
         table = table.take(inside)
         notes.append(f"Kept {len(table):,} of {len(inside):,} lines, by Congress and chamber.")
-    chambers, _ = table.distinct(table.index("chamber"))
-    if len(set(chambers) - {"president"}) > 1:
+    is_known = has_value(table, table.index("chamber"), ["house", "senate", "president"])
+    table.refuse(~is_known, table.index("chamber"), "is no chamber")
+    chambers = table.values(table.index("chamber"))
+    if len(chambers - {"president"}) > 1:
         raise InputError(f"{table.name} holds both chambers; pass --chamber house or senate")
     congress, roll, icpsr, cast = (
         table.whole_numbers(table.index(column))
@@ -129,9 +129,7 @@ def read_votes(table: Table, path: Path | None, options: ReadOptions, notes: lis
     seats += [Seat(number, str(number), str(number)) for number in unlisted]
     casts = np.where(rows == NO_ROW, NOT_A_MEMBER, cast.astype(np.int8)[rows])
     seats, casts = join_party_switchers(seats, casts[:, [column[s.icpsr] for s in seats]], notes)
-    return _ballots(
-        "Voteview's votes", seats, casts, _roll_calls(scope, rolls, options, notes), notes
-    )
+    return _ballots(scope, seats, casts, rolls, options, notes)
 
 
 def _select_scope(table: Table, options: ReadOptions) -> Bools:
@@ -145,11 +143,20 @@ def _select_scope(table: Table, options: ReadOptions) -> Bools:
     return inside
 
 
-def _ballots(kind: str, seats: list[Seat], casts: Ints, rolls: Table, notes: list[str]) -> Ballots:
+def _ballots(
+    scope: _Scope,
+    seats: list[Seat],
+    casts: Ints,
+    rolls: Ints,
+    options: ReadOptions,
+    notes: list[str],
+) -> Ballots:
+    items = _roll_calls(scope, rolls, options, notes)
     notes.append("Yea is 1 and nay 0, also if paired or announced; the other codes are absences.")
     members = [seat.as_member() for seat in seats]
     cells = np.where(casts == NOT_A_MEMBER, NOT_SEATED, casts)
-    return Ballots(kind, members, "0123456789", cells, rolls, "roll call", CODEBOOK)
+    kind = f"Voteview's votes of the {scope.chamber.title()}"
+    return Ballots(scope.name, kind, members, "0123456789", cells, items, "roll call", CODEBOOK)
 
 
 def _listed_seats(scope: _Scope, options: ReadOptions, notes: list[str]) -> dict[int, Seat]:

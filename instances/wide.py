@@ -1,6 +1,7 @@
 """Plain tables with one column, or one row, for each player."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,19 +9,20 @@ import numpy as np
 
 from treegames.core.limits import MAX_PLAYERS, check_limit
 from treegames.instances.ballots import Ballots, Member
-from treegames.instances.columns import (
+from treegames.instances.columns import find_metadata
+from treegames.instances.labels import is_date, key, words
+from treegames.instances.options import ReadOptions
+from treegames.instances.table import BLANK, Table, plain_name
+from treegames.instances.text import listing
+from treegames.instances.vocabulary import (
     GROUP_NAMES,
     ITEM_NAMES,
     PLAYER_NAMES,
-    find_metadata,
-    is_date,
+    VAGUE_PLAYER_NAMES,
 )
-from treegames.instances.frames import positional_names
-from treegames.instances.labels import is_absence, key, words
-from treegames.instances.options import ReadOptions
-from treegames.instances.table import BLANK, Table, plain_name
 
 _MOST_COLUMNS = 4 * MAX_PLAYERS  # room for context columns beside the players
+_SAMPLE_NAMES = 200
 _PLAYER_STEMS = (*PLAYER_NAMES, "p")
 _ITEM_STEMS = (*ITEM_NAMES, "v", "q", "r", "hr", "s")
 
@@ -28,83 +30,64 @@ _ITEM_STEMS = (*ITEM_NAMES, "v", "q", "r", "hr", "s")
 def read_columns(table: Table, options: ReadOptions) -> Ballots:
     """Read a table whose players are columns."""
     check_limit("columns", len(table.header), _MOST_COLUMNS)
-    selecting = {table.find(name) for name in options.conditions}
-    candidates = [at for at, name in enumerate(table.header) if not options.is_context(name)]
-    reasons = {at: "selects rows" for at in selecting}
+    columns = [at for at, name in enumerate(table.header) if not options.is_context(name)]
+    reasons = {table.index(name): "selects rows" for name in options.conditions}
     if options.players is None:
-        judged = [
-            at for at in candidates if at not in selecting and not _is_declared(table, at, options)
-        ]
-        reasons |= find_metadata(table, judged)
+        declared = options.strategies if isinstance(options.strategies, dict) else {}
+        unsure = (at for at in columns if at not in reasons and table.header[at] not in declared)
+        reasons |= find_metadata(table, unsure)
     members = [
-        Member(table.header[at] or f"column {at + 1}", set_aside=reasons.get(at))
-        for at in candidates
+        Member(table.header[at] or f"column {at + 1}", set_aside=reasons.get(at)) for at in columns
     ]
-    kind = "a table with players as columns"
-    return Ballots(
-        kind,
-        members,
-        table.texts,
-        table.cells[:, candidates],
-        table,
-        table.unit.replace("line", "row"),
-    )
-
-
-def _is_declared(table: Table, column: int, options: ReadOptions) -> bool:
-    return isinstance(options.strategies, dict) and table.header[column] in options.strategies
+    kind, cells = "a table with players as columns", table.cells[:, columns]
+    return Ballots(table.name, kind, members, table.texts, cells, table)
 
 
 def read_rows(table: Table, options: ReadOptions, notes: list[str]) -> Ballots:
     """Read a table whose players are rows, by turning it round."""
     check_limit("rows, which are read as players here", len(table), _MOST_COLUMNS)
-    names = _name_column(table)
-    group, full_name = table.find(*GROUP_NAMES), table.find("full name")
-    about_players = {names, group, full_name} - {None}
-    unnumbered = [at for at, name in enumerate(table.header) if not _is_numbered(name)]
-    if unnumbered:
-        sample = sorted({*unnumbered, *range(min(len(table.header), 200))} - about_players)
-        about_players |= find_metadata(table, sample).keys() & set(unnumbered)
-    items = [at for at in range(len(table.header)) if at not in about_players]
-    if ignored := sorted(at for at in about_players - {names, group, full_name} if at is not None):
-        from treegames.instances.text import listing
-
-        notes.append(f"Not choices: the columns {listing(table.header[at] for at in ignored)}.")
-    turned = replace(
-        table,
-        cells=table.cells[:, items].T,
-        lines=np.array(items, dtype=int) + 1,
-        header=positional_names(len(table)) if names is None else tuple(table.column(names)),
-        widths=None,
-        unit="column",
-    )
+    names, group, full_name = _name_column(table), table.find(*GROUP_NAMES), table.find("full name")
+    others = [at for at in range(len(table.header)) if at not in (names, group, full_name)]
+    facts = _facts_about_players(table, others)
+    if facts:
+        notes.append(f"Not choices: the columns {listing(table.header[at] for at in facts)}.")
+    items = np.setdiff1d(others, facts).astype(int)
+    turned = Table(table.name, table.texts, table.cells[:, items].T, items + 1, unit="column")
+    if names is None:
+        turned = turned.with_positional_names()
+    else:
+        turned = replace(turned, header=tuple(table.column(names)))
     ballots = read_columns(turned, options)
-    row_of = {name: row for row, name in enumerate(turned.header)}
 
-    def fact(member: Member, column: int | None) -> str | None:
-        if column is None or member.name not in row_of:
-            return None
-        return table.texts[table.cells[row_of[member.name], column]] or None
+    def by_name(column: int | None) -> dict[str, str]:
+        return {} if column is None else dict(zip(turned.header, table.column(column), strict=True))
 
+    groups, full_names = by_name(group), by_name(full_name)
     members = [
-        replace(member, group=fact(member, group), full_name=fact(member, full_name))
-        for member in ballots.members
+        replace(one, group=groups.get(one.name) or None, full_name=full_names.get(one.name))
+        for one in ballots.members
     ]
-    return replace(ballots, kind="a table with players as rows", members=members)
+    return replace(ballots, kind="a table with players as rows", members=members, noun="item")
+
+
+def _facts_about_players(table: Table, columns: list[int]) -> list[int]:
+    """Columns such as a state or an id. A column with a number in its name is an item."""
+    suspects = {at for at in columns if table.is_named and not _is_numbered(table.header[at])}
+    if not suspects:
+        return []
+    return sorted(
+        suspects & find_metadata(table, sorted({*suspects, *columns[:_SAMPLE_NAMES]})).keys()
+    )
 
 
 def _name_column(table: Table) -> int | None:
-    """The column that names the players, if they are rows."""
-    suffixed = (f"{name}{suffix}" for suffix in ("name", "") for name in PLAYER_NAMES)
-    named = table.find(*suffixed)
-    if named is not None:
-        return named
-    has_blank = (table.cells[:, 0] == BLANK).any()
-    labels = table.values(0)
-    is_choice = len(table.header) > 1 and bool(labels & table.values(len(table.header) - 1))
-    if table.header[0] and (has_blank or len(labels) < len(table) or is_choice):
-        return None
-    return 0
+    """The column that would name the players, if they were rows."""
+    named = table.find(*(name + ending for ending in ("name", "", "id") for name in PLAYER_NAMES))
+    if named is not None or not table.header[0]:
+        return named or 0
+    names = table.values(0)
+    is_choice = not names.isdisjoint(table.values(len(table.header) - 1))
+    return 0 if len(names) == len(table) and not is_choice else None
 
 
 def _is_numbered(name: str) -> bool:
@@ -112,49 +95,55 @@ def _is_numbered(name: str) -> bool:
 
 
 def _stem(names: Sequence[str]) -> str | None:
-    """What most names have before their numbers: "vote" for vote1, vote2; "" for 1, 2 or dates."""
-    stems = [
+    """What most names have beside their numbers: "vote" for vote1, vote2; "" for 1, 2 or dates."""
+    stems = Counter(
         "" if is_date(key(name)) else "".join(word for word in words(name) if not word.isdigit())
         for name in names
         if _is_numbered(name)
-    ]
-    return max(stems, key=stems.count) if 2 * len(stems) > len(names) else None
+    )
+    return stems.most_common(1)[0][0] if 2 * stems.total() > len(names) else None
 
 
 def has_players_as_rows(table: Table, notes: list[str]) -> bool:
-    """Whether the names down the table, rather than those across it, are the players'."""
-    column = _name_column(table)
-    if column is None or not 2 <= len(table) <= _MOST_COLUMNS or len(table.header) < 3:
+    """Whether the names down the table, rather than those across it, are the players'.
+
+    Items tend to be numbered or dated and players named, and the corner cell says which runs
+    down. Where nothing tells, the players are the columns.
+    """
+    width = len(table.header)
+    column = _name_column(table) if 2 <= len(table) <= _MOST_COLUMNS and width > 2 else None
+    if column is None:
         return False
-    down, corner = table.column(column), plain_name(table.header[column])
-    if 10 * len(set(down)) < 9 * len(down) or all(is_absence(key(name)) for name in down):
+    down = table.column(column)
+    if (table.cells[:, column] == BLANK).any() or 10 * len(set(down)) < 9 * len(down):
         return False
-    across = [name for at, name in enumerate(table.header[:200]) if at != column]
-    has_header = table.header != positional_names(len(table.header))
-    down_stem, across_stem = _stem(down[:200]), _stem(across) if has_header else ""
-    is_wide = len(table.header) > len(table)
-    others = set().union(
-        *(table.values(at) for at in range(min(len(table.header), 20)) if at != column)
-    )
-    if (
-        corner.removesuffix("name").removesuffix("id") in PLAYER_NAMES
-        and len(others) <= len(table) + 2
-    ):
-        if across_stem in ("", *_ITEM_STEMS):
-            return True
-    if across_stem in _PLAYER_STEMS or not others.isdisjoint(map(key, down)):
-        return False
-    if down_stem in _PLAYER_STEMS:
+    across = [name for at, name in enumerate(table.header[:_SAMPLE_NAMES]) if at != column]
+    corner = plain_name(table.header[column]) if table.is_named else ""
+    role = corner if corner == "name" else corner.removesuffix("name").removesuffix("id")
+    down_stem = _stem(down[:_SAMPLE_NAMES])
+    across_stem = _stem(across) if table.is_named else None
+    if role in PLAYER_NAMES and across_stem in ("", *_ITEM_STEMS):
         return True
+
+    choices = set().union(*(table.values(at) for at in range(min(width, 20)) if at != column))
+    is_a_player = _is_numbered(corner) or not choices.isdisjoint(map(key, down))
+    if is_a_player or across_stem in _PLAYER_STEMS:
+        return False
     if down_stem is not None:
+        return down_stem in _PLAYER_STEMS
+    if across_stem is not None:
+        return (
+            not corner
+            or width > len(table)
+            or (across_stem in _ITEM_STEMS and corner not in ITEM_NAMES)
+        )
+    if corner and role not in PLAYER_NAMES:
         return False
-    if across_stem is not None and has_header:
-        return is_wide or not corner or (across_stem in _ITEM_STEMS and corner not in ITEM_NAMES)
-    if corner and has_header and corner not in PLAYER_NAMES:
-        return False
-    as_rows = corner in PLAYER_NAMES or (is_wide and not has_header)
-    notes.append(
-        "There are names both across and down the table; if the players are its "
-        f"{'columns' if as_rows else 'rows'}, pass --layout {'columns' if as_rows else 'rows'}."
-    )
+    if corner:
+        is_vague = role in VAGUE_PLAYER_NAMES and table.find(*GROUP_NAMES) is None
+        as_rows = not is_vague or width > len(table)
+    else:
+        as_rows = not table.is_named and width > len(table)
+    other = "columns" if as_rows else "rows"
+    notes.append(f"If the players are the table's {other} instead, pass --layout {other}.")
     return as_rows
