@@ -10,10 +10,10 @@ from pyomo.core.expr.numeric_expr import LinearExpression
 
 from treegames.core.arrays import Floats, Tree
 from treegames.core.rules import TreeSpace
-from treegames.models.bounded_degree import add_bounded_degree_tree
 from treegames.models.bridge.backend import Model
 from treegames.models.separability_inequalities import NO_PAIR, Inequalities
 from treegames.models.separability_presolve import Presolved
+from treegames.models.spanning import add_edge_rules, single_flow
 
 
 class Cut(NamedTuple):
@@ -25,9 +25,10 @@ class Cut(NamedTuple):
 
 def add_allowed_trees(block: Model, trees: TreeSpace) -> None:
     """Add the binaries `block.chosen[i, j]`, which select a tree that keeps the rules."""
-    add_bounded_degree_tree(block, len(trees.allowed), trees.edges, trees.max_degree)
-    for pair in trees.required:
-        block.chosen[pair].setlb(1)
+    n_players = len(trees.allowed)
+    block.chosen = pyo.Var(trees.edges, domain=pyo.Binary)
+    single_flow(block, n_players)
+    add_edge_rules(block, trees, range(n_players))
     block.nothing = pyo.Var(bounds=(0, 0))  # Pyomo takes no constraint without a variable
     block.cuts = pyo.ConstraintList()
 

@@ -40,10 +40,6 @@ class Layout:
     def __init__(self, data: Observations, pairs: Tree) -> None:
         counts = data.roster.counts.tolist()
         node_width, edge_width = data.node_features.shape[2], data.edge_features.shape[1]
-        entries = (
-            sum(counts) * node_width + sum(counts[i] * counts[j] for i, j in pairs) * edge_width
-        )
-        check_limit("parameters", entries, MAX_PARAMETERS)
         plain = data.context.node_features is None and data.context.edge_features is None
         seen = (data.actions[data.used_rows] != MISSING).T.copy()
         owners: list[int] = []
@@ -126,6 +122,14 @@ class _Deviations(NamedTuple):
     played: Ints
     instead: Ints
     summands: Floats
+
+
+def check_parameter_count(data: Observations, allowed: Bools) -> None:
+    """Refuse to lay out too many parameters on the `allowed` pairs."""
+    counts = data.roster.counts
+    on_nodes = counts.sum() * data.node_features.shape[2]
+    on_edges = counts @ allowed @ counts // 2 * data.edge_features.shape[1]
+    check_limit("parameters on the allowed pairs", int(on_nodes + on_edges), MAX_PARAMETERS)
 
 
 def largest_demand(data: Observations, margin: float) -> float:

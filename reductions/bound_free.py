@@ -14,6 +14,7 @@ from treegames.core.limits import check_limit
 from treegames.core.monitor import Monitor
 from treegames.core.rules import TreeSpace
 from treegames.models.separability import Cut
+from treegames.reductions.cuts import switch_cuts
 from treegames.reductions.exact_game import ExactGame
 from treegames.reductions.question import Question
 from treegames.reductions.separation import Refutation
@@ -30,12 +31,10 @@ class _Branch:
     forbidden: int = 0
 
 
-def search_trees(
-    question: Question, trees: TreeSpace, cuts: Iterable[Cut], monitor: Monitor
-) -> ExactGame | Refutation:
-    """Decide the question, starting from some known `cuts`."""
+def search_trees(question: Question, trees: TreeSpace, monitor: Monitor) -> ExactGame | Refutation:
+    """Decide the question."""
     check_limit("allowed pairs for the bound-free method", len(trees.edges), MAX_PAIRS)
-    return _Search(question, trees, monitor).run(cuts)
+    return _Search(question, trees, monitor).run(switch_cuts(question, trees))
 
 
 class _Search:

@@ -12,12 +12,13 @@ from treegames.core.rules import EdgeRules
 from treegames.instances.instance_file import Instance
 from treegames.models.bridge import Solver
 from treegames.models.bridge.backend import OptionValue
+from treegames.models.separability_inequalities import check_parameter_count
 from treegames.reductions import bound_free, milp
-from treegames.reductions.cuts import switches
+from treegames.reductions.cuts import lone_switch
 from treegames.reductions.exact_game import ExactGame, find_flaw
 from treegames.reductions.question import Question
 from treegames.reductions.separation import Refutation, Separation
-from treegames.reductions.tree_fit import Stopped, check_clock
+from treegames.reductions.tree_fit import Stopped
 
 METHODS = ("auto", "milp", "bound-free")
 
@@ -126,16 +127,14 @@ def _decide(
     trees, n_players = question.trees(), question.data.n_players
     if isinstance(trees, str):
         return Refutation(trees, exact=True)
-    cuts = []
-    for switch in switches(question, trees):
-        if not switch.causes:
-            return Refutation(switch.describe(question.data), exact=True)
-        check_clock(monitor)
-        cuts.append(switch.cut)
+    if question.fixed is None:
+        check_parameter_count(question.data, trees.allowed)
+    if switch := lone_switch(question, trees):
+        return Refutation(switch, exact=True)
     if solver is None or n_players == 1:
-        return bound_free.search_trees(question, trees, cuts, monitor)
-    found = milp.MilpMethod(question, cuts, solver, monitor).decide(trees, bound)
+        return bound_free.search_trees(question, trees, monitor)
+    found = milp.MilpMethod(question, solver, monitor).decide(trees, bound)
     if insist and isinstance(found, Refutation) and n_players <= MOST_PLAYERS_PROVED_EXACTLY:
         with suppress(Stopped):  # the solver's no still stands
-            return bound_free.search_trees(question, trees, cuts, monitor)
+            return bound_free.search_trees(question, trees, monitor)
     return found

@@ -1,13 +1,10 @@
 """Separability by a MILP solver. It proposes trees, and exact arithmetic has the last word."""
 
-import math
-from collections.abc import Iterable
-
 import numpy as np
 import pyomo.environ as pyo
 from scipy import sparse
 
-from treegames.core.arrays import Floats
+from treegames.core.arrays import Floats, Tree
 from treegames.core.game import Game
 from treegames.core.limits import check_limit
 from treegames.core.monitor import Monitor
@@ -17,13 +14,19 @@ from treegames.models.bounded_degree import chosen_edges
 from treegames.models.bridge import Solver
 from treegames.models.bridge.backend import Model
 from treegames.models.separability import Cut
-from treegames.models.separability_inequalities import fixed_inequalities, largest_demand
+from treegames.models.separability_inequalities import (
+    check_parameter_count,
+    fixed_inequalities,
+    largest_demand,
+)
 from treegames.models.separability_presolve import Presolved
 from treegames.reductions.bound_free import search_trees
+from treegames.reductions.cuts import switch_cuts
 from treegames.reductions.exact_game import ExactGame
 from treegames.reductions.question import Question
 from treegames.reductions.separation import Refutation
 from treegames.reductions.tree_fit import Stopped, TreeFitter, check_clock
+from treegames.reductions.tree_guess import guess_trees
 
 MAX_PAIRS = 50_000
 
@@ -34,14 +37,50 @@ _LARGEST_BIG_M = 1e6  # beyond it, an edge that is off within the solver's toler
 _TRUSTED_SIZES = (1e-5, 1e6)
 
 
-class MilpMethod:
-    """Decides one question with one solver, starting from some known cuts."""
+def whole_model(question: Question, bound: float | None = None) -> tuple[Model, float | None]:
+    """The MILP with every row, unsolved, and the bound on the parameters that it assumes."""
+    trees = question.trees()
+    if isinstance(trees, str) or not trees.edges:  # no tree to choose, so the answer is at hand
+        found = None if isinstance(trees, str) else search_trees(question, trees, Monitor())
+        model = pyo.ConcreteModel("separability")
+        model.separable = pyo.Var(domain=pyo.Binary, bounds=(1, 1))
+        model.answer = pyo.Constraint(expr=model.separable <= int(isinstance(found, ExactGame)))
+        model.any_solution = pyo.Objective(expr=0)
+        return model, None
+    if question.fixed is None:
+        check_parameter_count(question.data, trees.allowed)
+        system = Presolved.of(*question.inequalities(trees.edges))
+        return _bounded_model(question, trees, system, bound)
+    model = _tree_model(question, trees)
+    given = fixed_inequalities(question.data, question.fixed, trees.edges, question.margin)
+    separability.add_fixed_parameters(model, given, trees.edges)
+    return model, None
 
-    def __init__(
-        self, question: Question, cuts: Iterable[Cut], solver: Solver, monitor: Monitor
-    ) -> None:
+
+def _tree_model(question: Question, trees: TreeSpace) -> Model:
+    check_limit("usable pairs for the MILP", len(trees.edges), MAX_PAIRS)
+    model = pyo.ConcreteModel("separability")
+    separability.add_allowed_trees(model, trees)
+    separability.add_cuts(model, switch_cuts(question, trees))
+    model.any_solution = pyo.Objective(expr=0)
+    return model
+
+
+def _bounded_model(
+    question: Question, trees: TreeSpace, system: Presolved, bound: float | None
+) -> tuple[Model, float]:
+    bound = bound or BOUND_FACTOR * (largest_demand(question.data, question.margin) or 1.0)
+    bound = min(bound, _LARGEST_BIG_M * system.unit)
+    model = _tree_model(question, trees)
+    separability.add_free_parameters(model, system, bound)
+    return model, bound
+
+
+class MilpMethod:
+    """Decides one question with one solver."""
+
+    def __init__(self, question: Question, solver: Solver, monitor: Monitor) -> None:
         self._question = question
-        self._cuts = list(cuts)
         self._solver = solver
         self._monitor = monitor
 
@@ -53,7 +92,7 @@ class MilpMethod:
         reach = largest_demand(question.data, question.margin) or 1.0
         floor = -reach / 2  # the biases all but switch off a row that demands less
         system = self._system(trees, floor)
-        if _within_tolerances(system.matrix, system.demands):
+        if _within_tolerances(system.matrix, system.demands, system.lower, system.upper):
             usable = system.usable_pairs(question.data.n_players - 1, self._monitor.remaining)
             if len(usable) < len(system.pairs):
                 narrowed = question.narrowed(usable).trees()
@@ -62,20 +101,24 @@ class MilpMethod:
                 trees, system = narrowed, self._system(narrowed, floor)
             if found := self._try_relaxation(trees, system):
                 return found
-        return self._decide_within(trees, bound or BOUND_FACTOR * reach)
+        return self._decide_within(trees, bound)
 
     def _try_relaxation(self, trees: TreeSpace, system: Presolved) -> ExactGame | Refutation | None:
-        model = self._tree_model(trees)
+        check_clock(self._monitor)
+        model = _tree_model(self._question, trees)
         separability.add_free_parameters(model, system)
         if self._solve(model, "relaxation"):
-            return self._fit(model)
+            return self._fit(chosen_edges(model))
         return Refutation(f"{self._solver.name} found infeasible a relaxation that needs no bound")
 
-    def _decide_within(self, trees: TreeSpace, bound: float) -> ExactGame | Refutation:
-        system = self._system(trees, floor=-math.inf)
-        bound = min(bound, _LARGEST_BIG_M * system.unit)
-        model = self._tree_model(trees)
-        separability.add_free_parameters(model, system, bound)
+    def _decide_within(self, trees: TreeSpace, bound: float | None) -> ExactGame | Refutation:
+        layout, inequalities = self._question.inequalities(trees.edges)
+        for tree in guess_trees(layout, inequalities, trees, self._monitor):
+            if game := self._fit(tree):
+                return game
+        check_clock(self._monitor)
+        system = Presolved.of(layout, inequalities)
+        model, bound = _bounded_model(self._question, trees, system, bound)
         reason = f"{self._solver.name} found no separating game with parameters within ±{bound:g}"
         return self._first_game(model) or Refutation(reason, bound=bound)
 
@@ -83,8 +126,8 @@ class MilpMethod:
         question = self._question
         system = fixed_inequalities(question.data, fixed, trees.edges, question.margin)
         if not _within_tolerances(system.matrix, system.summands):
-            return search_trees(question, trees, self._cuts, self._monitor)
-        model = self._tree_model(trees)
+            return search_trees(question, trees, self._monitor)
+        model = _tree_model(question, trees)
         separability.add_fixed_parameters(model, system, trees.edges)
         reason = f"{self._solver.name} found that no tree suits the fixed parameters"
         return self._first_game(model) or Refutation(reason)
@@ -93,23 +136,13 @@ class MilpMethod:
         check_clock(self._monitor)
         return Presolved.of(*self._question.inequalities(trees.edges, floor))
 
-    def _tree_model(self, trees: TreeSpace) -> Model:
-        check_clock(self._monitor)
-        check_limit("usable pairs for the MILP", len(trees.edges), MAX_PAIRS)
-        model = pyo.ConcreteModel("separability")
-        separability.add_allowed_trees(model, trees)
-        separability.add_cuts(model, self._cuts)
-        model.any_solution = pyo.Objective(expr=0)
-        return model
-
-    def _fit(self, model: Model) -> ExactGame | None:
-        tree = chosen_edges(model)
+    def _fit(self, tree: Tree) -> ExactGame | None:
         return TreeFitter(self._question, tree, self._monitor).fit(tree)
 
     def _first_game(self, model: Model) -> ExactGame | None:
         """Solve until a tree passes the exact check; one that passed only by tolerance is cut."""
         while self._solve(model, "milp"):
-            if game := self._fit(model):
+            if game := self._fit(chosen_edges(model)):
                 return game
             separability.add_cuts(model, [Cut(lacks_one_of=chosen_edges(model))])
         return None
@@ -128,10 +161,9 @@ class MilpMethod:
         raise outcome.error()
 
 
-def _within_tolerances(matrix: "sparse.csr_array", demands: Floats) -> bool:
+def _within_tolerances(matrix: "sparse.csr_array", *limits: Floats) -> bool:
     """Whether the numbers are such that a solver's "infeasible" deserves trust."""
     smallest, largest = _TRUSTED_SIZES
     sizes = np.abs(matrix.data)
-    return bool(
-        ((smallest <= sizes) & (sizes <= largest)).all() and (abs(demands) <= largest).all()
-    )
+    moderate = all((np.abs(own[np.isfinite(own)]) <= largest).all() for own in limits)
+    return moderate and bool(((smallest <= sizes) & (sizes <= largest)).all())

@@ -23,6 +23,7 @@ from treegames.models.separability_inequalities import (
 from treegames.reductions.exact_game import ExactGame, Rationals, rational, shortfalls
 from treegames.reductions.exact_simplex import Contradiction, Row, Terms, combine, solve_exactly
 from treegames.reductions.question import Question
+from treegames.reductions.tree_guess import smallest_point
 
 _HEADROOM = 2.0**-10  # in units of the largest demand; far above the LP's tolerance
 _NEGLIGIBLE = 1e-9
@@ -87,17 +88,9 @@ class TreeFitter:
         return {at: rational(value * Fraction(steps[at])) for at, value in enumerate(simple)}
 
     def _smallest_point(self, matrix: "sparse.csr_array", demands: Floats) -> Floats | None:
-        width = matrix.shape[1]
-        if 0 in matrix.shape:
-            return np.zeros(width)
-        solved = linprog(
-            np.ones(2 * width),
-            A_ub=sparse.hstack([-matrix, matrix]),
-            b_ub=-demands,
-            options={"time_limit": self._monitor.remaining},
-        )
+        x = smallest_point(matrix, demands, np.ones(matrix.shape[1]), self._monitor)
         self._check_clock()
-        return solved.x[:width] - solved.x[width:] if solved.status == 0 else None
+        return x
 
     def _fit_exactly(self, layout: Layout, system: Inequalities, start: Terms) -> ExactGame | None:
         rows = _exact_rows(system, range(len(system.demands)))
