@@ -99,6 +99,10 @@ class Graphs:
         """The number of nodes in all."""
         return len(self.weights)
 
+    def mean(self, per_node: Floats) -> float:
+        """The mean over all nodes, by their weights."""
+        return float(self.weights @ per_node / (self.weights.sum() or 1))
+
     def split(self, per_node: Any) -> list[Any]:
         """Cut an array with one entry a node into one array an example."""
         return np.split(per_node, self.starts[1:-1])

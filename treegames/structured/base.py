@@ -117,7 +117,7 @@ class StructuredEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         truth, predicted = flat_labels(graphs, y), plain_labels(self._predict_nodes(graphs))
         priced = self.loss if loss is None else loss
         losses = node_losses(priced, plain_labels(self.classes_), truth, predicted)
-        return float(graphs.weights @ losses / (graphs.weights.sum() or 1))
+        return graphs.mean(losses)
 
     def score(self, X: Examples, y: Labellings) -> float:
         """Minus `mean_loss`, since scikit-learn's searches maximise."""

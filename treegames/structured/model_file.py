@@ -1,7 +1,8 @@
 """Reading saved models."""
 
 from treegames.core.errors import require_choice
-from treegames.core.files import Json, PathLike, parse_json
+from treegames.core.files import PathLike, parse_json
+from treegames.instances.labelled import Recipe
 from treegames.instances.text import read_file
 from treegames.structured.base import MODEL_FORMAT, StructuredEstimator
 from treegames.structured.estimators import AGM, CRF, SSVM
@@ -14,8 +15,9 @@ def load_model(path: PathLike) -> StructuredEstimator:
     return read_model_file(path)[0]
 
 
-def read_model_file(path: PathLike) -> tuple[StructuredEstimator, Json]:
-    """The model, and the whole document."""
+def read_model_file(path: PathLike) -> tuple[StructuredEstimator, Recipe]:
+    """The model, and how its training data were read; a blank recipe if Python fitted it."""
     with MODEL_FORMAT.decoding(parse_json(read_file(path).content, path), path) as document:
         require_choice("estimator", document["estimator"], ESTIMATORS)
-        return ESTIMATORS[document["estimator"]].from_json(document), document
+        model = ESTIMATORS[document["estimator"]].from_json(document)
+        return model, Recipe(**document.get("recipe", {}))

@@ -1,0 +1,122 @@
+"""Bracketed trees with a label on every bracket, such as `(3 (2 a) (4 gem))`."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from treegames.core.arrays import Label
+from treegames.core.errors import InputError
+from treegames.core.labelled import NO_PARENT, Example
+from treegames.instances.labelled.corpus import (
+    Corpus,
+    Features,
+    Recipe,
+    blocks,
+    hashed,
+    read_labels,
+    word_features,
+)
+
+_TOKEN = re.compile(r"[()]|[^() \t]+")  # words may hold other spaces
+_UNLABELLED = "_"
+_MOST_WORDS = 100  # in one bracket's features, which keeps deep trees linear in size
+
+
+@dataclass
+class _Bracket:
+    parent: int
+    start: int
+    end: int = 0
+    label: str = ""
+
+
+@dataclass
+class _Tree:
+    line: int
+    words: list[str] = field(default_factory=list)
+    brackets: list[_Bracket] = field(default_factory=list)
+
+
+def read_brackets(name: str, lines: list[str], recipe: Recipe, known: Sequence[Label]) -> Corpus:
+    """Each bracket is a node, numbered from 1 in the order of opening."""
+    if recipe.target is not None:
+        raise InputError(
+            f"{name} holds bracketed trees, which have one label a node; omit --target"
+        )
+    trees, notes = list(_parse(name, lines)), list[str]()
+    if not trees:
+        raise InputError(f"{name} holds no trees")
+    texts = [[bracket.label for bracket in tree.brackets] for tree in trees]
+    labels = read_labels((text for own in texts for text in own), known, notes)
+    labels[_UNLABELLED] = _UNLABELLED if _UNLABELLED in known else None
+    sizes = list(map(len, texts))
+    features = hashed(_features(tree, bracket) for tree in trees for bracket in tree.brackets)
+    return Corpus(
+        source=name,
+        X=[_example(*parts) for parts in zip(trees, blocks(features, sizes), strict=True)],
+        labels=[[labels[text] for text in own] for own in texts],
+        names=list(range(1, len(trees) + 1)),
+        nodes=[list(range(1, size + 1)) for size in sizes],
+        recipe=recipe,
+        notes=notes,
+    )
+
+
+def _parse(name: str, lines: list[str]) -> Iterator[_Tree]:
+    tree, inside, previous = _Tree(0), NO_PARENT, ""
+    for number, line in enumerate(lines, 1):
+        if inside == NO_PARENT and line.lstrip().startswith("#"):
+            continue
+        for token in _TOKEN.findall(line.strip()):
+            if token == "(":
+                tree = _Tree(number) if inside == NO_PARENT else tree
+                tree.brackets.append(_Bracket(inside, len(tree.words)))
+                inside = len(tree.brackets) - 1
+            elif inside == NO_PARENT:
+                raise InputError(f"{name}, line {number}: {token[:40]!r} stands outside any tree")
+            elif token == ")":
+                closed = tree.brackets[inside]
+                closed.end, inside = len(tree.words), closed.parent
+                if closed.end == closed.start:
+                    raise InputError(f"{name}, line {number}: a bracket needs a label and a word")
+                if inside == NO_PARENT:
+                    yield _unwrapped(tree)
+            elif previous == "(":
+                tree.brackets[inside].label = token
+            else:
+                tree.words.append(token)
+            previous = token
+    if inside != NO_PARENT:
+        raise InputError(f"{name}, line {tree.line}: a bracket is never closed; is it truncated?")
+
+
+def _unwrapped(tree: _Tree) -> _Tree:
+    """Without the bare outer bracket of the Penn Treebank."""
+    if not tree.brackets[0].label:
+        del tree.brackets[0]
+        for bracket in tree.brackets:
+            bracket.parent -= 1
+    return tree
+
+
+def _features(tree: _Tree, bracket: _Bracket) -> Features:
+    size = bracket.end - bracket.start
+    yield f"size {size.bit_length()}", 1
+    if bracket.parent == NO_PARENT:
+        yield "root", 1
+    if size == 1:
+        yield from ((feature, 1) for feature in word_features(tree.words[bracket.start]))
+    else:
+        yield f"first {tree.words[bracket.start].casefold()}", 1
+    words = tree.words[bracket.start : bracket.start + min(size, _MOST_WORDS)]
+    yield from ((f"holds {word.casefold()}", 1 / math.sqrt(len(words))) for word in words)
+
+
+def _example(tree: _Tree, features: object) -> Example:
+    """An edge's features say whether the child opens its parent, and how much of it it covers."""
+    parent, start, end = np.array([(b.parent, b.start, b.end) for b in tree.brackets]).T
+    edge_features = np.column_stack([start == start[parent], (end - start) / (end - start)[parent]])
+    return Example(features, parents=parent, edge_features=edge_features)

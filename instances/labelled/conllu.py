@@ -1,0 +1,132 @@
+"""CoNLL-U dependency trees, with or without the role columns of Universal Propositions."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from treegames.core.arrays import Label
+from treegames.core.errors import InputError, require_choice
+from treegames.core.labelled import NO_PARENT, Example, on_cycle
+from treegames.core.limits import MAX_ROWS, check_limit
+from treegames.instances.labelled.corpus import Corpus, Recipe, blocks, hashed, read_labels
+from treegames.instances.labelled.sentences import (
+    EMPTY,
+    Sentence,
+    Word,
+    role_features,
+    tagging_features,
+)
+from treegames.instances.text import counted, listing
+
+TARGETS = ("roles", "upos", "xpos", "deprel")
+
+_COLUMNS = 10
+_SENTENCE_ID = re.compile(r"#\s*sent_id\s*=\s*(\S.*)")
+_NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # multiword tokens and empty nodes
+
+
+def read_conllu(name: str, lines: list[str], recipe: Recipe, known: Sequence[Label]) -> Corpus:
+    """One example a sentence; for roles, one for each predicate of each sentence."""
+    sentences, notes = list(_sentences(name, lines)), list[str]()
+    if not sentences:
+        raise InputError(f"{name} holds no sentences")
+    has_roles = any(sentence.predicates for sentence in sentences)
+    target = (recipe.target or ("roles" if has_roles else "upos")).lower()
+    require_choice("target in CoNLL-U", target, TARGETS)
+    if target == "roles":
+        cases = [(sentence, at) for sentence in sentences for at in sentence.predicates]
+        _check_predicates(name, sentences, notes)
+        texts = [sentence.roles(at) for sentence, at in cases]
+        names: list[Label] = [f"{sentence.name}:{at + 1}" for sentence, at in cases]
+        nodes = (node for sentence, at in cases for node in role_features(sentence, at))
+        sentences = [sentence for sentence, _ in cases]
+    else:
+        texts = [[word.tag(target) for word in sentence.words] for sentence in sentences]
+        names = [sentence.name for sentence in sentences]
+        nodes = (node for sentence in sentences for node in tagging_features(sentence, target))
+    labels = read_labels(itertools.chain.from_iterable(texts), known, notes)
+    features = hashed([(feature, 1) for feature in node] for node in nodes)
+    sizes = list(map(len, texts))
+    return Corpus(
+        source=name,
+        X=[
+            Example(rows, parents=sentence.parents)
+            for sentence, rows in zip(sentences, blocks(features, sizes), strict=True)
+        ],
+        labels=[[labels[text] for text in own] for own in texts],
+        names=names,
+        nodes=[list(range(1, size + 1)) for size in sizes],
+        recipe=replace(recipe, target=target),
+        notes=notes,
+    )
+
+
+def _sentences(name: str, lines: list[str]) -> Iterator[Sentence]:
+    words: list[Word] = []
+    count, title = 0, None
+    for number, line in enumerate([*lines, ""], 1):
+        line = line.strip(" ")
+        fields = [field.strip() for field in line.split("\t")] if "\t" in line else line.split()
+        if words and (not any(fields) or line.startswith("#") or fields[0] == "1"):
+            count += 1
+            yield Sentence(title or count, words, _parents(name, words))
+            words, title = [], None
+        if line.startswith("#"):
+            title = found[1].strip() if (found := _SENTENCE_ID.match(line)) else title
+        elif any(fields) and not _NOT_A_WORD.fullmatch(fields[0]):
+            words.append(_word(f"{name}, line {number}", number, fields, len(words) + 1))
+
+
+def _word(place: str, line: int, fields: list[str], due: int) -> Word:
+    if len(fields) < _COLUMNS:
+        raise InputError(
+            f"{place} has {counted(len(fields), 'column')}, but CoNLL-U has {_COLUMNS} or more; "
+            "is it truncated?"
+        )
+    if fields[0] != str(due):
+        raise InputError(f"{place}: word {due} is due, but the id is {fields[0][:40]!r}")
+    _, form, lemma, upos, xpos, _, head, deprel, _, _, *extra = (f or EMPTY for f in fields)
+    return Word(line, form, lemma, upos, xpos, head, deprel, *extra[:1], roles=tuple(extra[1:]))
+
+
+def _parents(name: str, words: list[Word]) -> list[int]:
+    if all(word.head == EMPTY for word in words):  # not parsed, so a chain
+        return list(range(NO_PARENT, len(words) - 1))
+    positions = {str(position + 1): position for position in range(NO_PARENT, len(words))}
+    for word in words:
+        if word.head not in positions:
+            raise InputError(
+                f"{name}, line {word.line}: the head {word.head[:40]!r} is not from 0 to "
+                f"{len(words)}, the sentence's length"
+            )
+    parents = [positions[word.head] for word in words]
+    if (looped := on_cycle(np.array(parents))) is not None:
+        raise InputError(f"{name}, line {words[looped].line}: the heads form a cycle")
+    return parents
+
+
+def _check_predicates(name: str, sentences: list[Sentence], notes: list[str]) -> None:
+    counts = [len(sentence.predicates) for sentence in sentences]
+    if not any(counts):
+        raise InputError(f"{name} marks no predicate in column 11, so it has no roles")
+    check_limit("nodes", sum(len(s.predicates) * len(s.words) for s in sentences), 2 * MAX_ROWS)
+    if idle := counts.count(0):
+        notes.append(f"Skipped {counted(idle, 'sentence')} without a predicate.")
+    ragged = []
+    for sentence, count in zip(sentences, counts, strict=True):
+        for word in sentence.words:
+            if set(word.roles[count:]) - {EMPTY} and count:
+                raise InputError(
+                    f"{name}, line {word.line} has a role beyond the columns of its sentence's "
+                    f"{counted(count, 'predicate')}"
+                )
+        widths = {min(len(word.roles), count) for word in sentence.words}
+        if widths != {count} and widths != {0}:
+            ragged.append(sentence.words[0].line)
+    if ragged:
+        notes.append(
+            f"Read missing role cells as {EMPTY} in the sentences from line {listing(ragged)}."
+        )

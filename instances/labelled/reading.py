@@ -1,0 +1,93 @@
+"""Tell a file of labelled graphs by its content, and hand it to its reader."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from treegames.core.arrays import Label
+from treegames.core.errors import InputError
+from treegames.core.files import PathLike
+from treegames.instances.delimited import parse_delimited
+from treegames.instances.formats import parse_binary
+from treegames.instances.labelled.brackets import read_brackets
+from treegames.instances.labelled.conllu import read_conllu
+from treegames.instances.labelled.corpus import Corpus, Recipe
+from treegames.instances.labelled.node_table import read_node_table
+from treegames.instances.options import ReadOptions
+from treegames.instances.text import read_file
+
+_CONLLU_LINE = re.compile(r"[0-9]+([-.][0-9]+)?\s+(\S+\s+){8}\S.*|[0-9]+([-.][0-9]+)?(\t.*){9}")
+_SNIFFED_CHARACTERS = 100_000
+
+
+def read_examples(
+    path: PathLike,
+    *,
+    format: str | None = None,
+    target: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    ignore: Sequence[str] = (),
+    text: Sequence[str] = (),
+    labels: Sequence[Label] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Corpus:
+    """Read a table of nodes, CoNLL-U or bracketed trees; the result has `X` and `y`.
+
+    Parameters
+    ----------
+    path
+        A file, perhaps compressed, or "-" for standard input.
+    format
+        "table", "conllu" or "brackets"; by default it is told from the content.
+    target
+        What to predict: a table's column, or "roles", "upos", "xpos" or "deprel" in CoNLL-U.
+    columns
+        The names of a table's "example", "node", "parent" and "weight" columns, if unusual.
+    ignore, text
+        Columns that are no features, and columns to hash as text even if they look like numbers.
+    labels
+        Labels to spell exactly so, and to keep apart even if they differ only in case.
+    sheet, encoding
+        The sheet of a workbook or the file in a zip archive, and how text is written.
+    """
+    recipe = Recipe(
+        format=format, target=target, columns=dict(columns or {}), ignore=ignore, text=text
+    )
+    return read_corpus(path, recipe, labels=labels, sheet=sheet, encoding=encoding)
+
+
+def read_corpus(
+    path: PathLike,
+    recipe: Recipe,
+    *,
+    labels: Sequence[Label] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Corpus:
+    """Like `read_examples`, by a recipe such as that of an earlier corpus."""
+    file, notes = read_file(path, member=sheet), list[str]()
+    table = parse_binary(file, ReadOptions(sheet=sheet), notes)
+    text = "" if table is not None else file.text(encoding)
+    if table is None and not text.strip():
+        raise InputError(f"{file.name} is empty")
+    recipe = replace(recipe, format=recipe.format or _tell_format(text))
+    if recipe.format == "table":
+        table = parse_delimited(file.name, text) if table is None else table
+        return read_node_table(table, recipe, labels, notes)
+    if table is not None:
+        raise InputError(f"{file.name} is a table, not in the {recipe.format} format")
+    if recipe.columns or recipe.ignore or recipe.text:
+        raise InputError(
+            f"{file.name} is not a table, so --column, --ignore and --text do not apply"
+        )
+    read = read_conllu if recipe.format == "conllu" else read_brackets
+    return read(file.name, re.split(r"\r\n?|\n", text), recipe, labels)
+
+
+def _tell_format(text: str) -> str:
+    lines = (line.strip() for line in re.split(r"[\r\n]", text[:_SNIFFED_CHARACTERS]))
+    first = next((line for line in lines if line and not line.startswith("#")), "")
+    if first.startswith("("):
+        return "brackets"
+    return "conllu" if _CONLLU_LINE.fullmatch(first[:1000]) else "table"

@@ -1,0 +1,197 @@
+"""`treegames structured fit | predict | evaluate`: label the nodes of chains and trees."""
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from treegames.cli import console
+from treegames.cli.options import AsJson, with_option_groups
+from treegames.cli.structured_options import Decoder, FileFlags, LossFlags, ModelFlags, RecipeFlags
+from treegames.core.errors import InputError
+from treegames.core.files import Json, check_writable, dump_json, write_text
+from treegames.core.monitor import Monitor
+
+if TYPE_CHECKING:
+    from treegames.core.arrays import Floats
+    from treegames.instances.labelled import Corpus
+    from treegames.structured.base import StructuredEstimator
+
+Data = Annotated[
+    str, typer.Argument(metavar="DATA", help="A table of nodes, CoNLL-U or bracketed trees.")
+]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that fit wrote.")]
+
+_INTERRUPTED = 130
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(help="Label chains and trees with an AGM, a CRF or a structured SVM.")
+    for command in (fit, predict, evaluate):
+        group.command()(command)
+    app.add_typer(group, name="structured")
+
+
+@with_option_groups
+def fit(
+    data: Data,
+    settings: ModelFlags,
+    losses: LossFlags,
+    recipe: RecipeFlags,
+    opening: FileFlags,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="Save the model as JSON.")
+    ] = None,
+    time_limit: Annotated[
+        float | None, typer.Option(help="Seconds, after which the best weights so far are kept.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model on labelled examples."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    check_writable(output)
+    model = settings.build(losses)
+    corpus = opening.read(data, recipe.recipe(), list(model.labels or ()))
+    with (
+        console.showing_progress() as show,
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
+        monitor = Monitor(time_limit, show)
+        with monitor.catching_interrupts():
+            model.fit(corpus.X, corpus.y, monitor=monitor)
+    summary = _summarise_fit(model, corpus, monitor)
+    if output:
+        write_text(output, dump_json(model.to_json() | {"recipe": corpus.recipe.to_json()}))
+    if as_json:
+        console.print_json(summary)
+    else:
+        _say_fit(summary, output)
+    if monitor.interrupted:
+        raise typer.Exit(_INTERRUPTED)
+
+
+@with_option_groups
+def predict(
+    model_path: ModelPath,
+    data: Data,
+    opening: FileFlags,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="Write the CSV here, not to the terminal.")
+    ] = None,
+    decoder: Decoder = None,
+    probabilities: Annotated[
+        bool,
+        typer.Option("--probabilities", help="Add a CRF's marginals or an AGM's minimax strategy."),
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Label the nodes of new examples."""
+    from treegames.instances.text import csv_text
+
+    check_writable(output)
+    model, corpus = _load(model_path, data, opening, decoder)
+    labels = model.classes_.tolist()
+    predicted = [own.tolist() for own in model.predict(corpus.X)]
+    shares = [own.tolist() for own in _probabilities(model, corpus)] if probabilities else None
+    header = ["example", "node", "label", *(f"p({label})" for label in labels if shares)]
+    rows = [
+        [name, node, predicted[example][at], *(shares[example][at] if shares else ())]
+        for example, name in enumerate(corpus.names)
+        for at, node in enumerate(corpus.nodes[example])
+    ]
+    if output:
+        write_text(output, csv_text(header, rows))
+    if as_json:
+        named = {"labels": labels, "examples": corpus.names, "nodes": corpus.nodes}
+        console.print_json(named | {"predictions": predicted, "probabilities": shares})
+    elif output:
+        console.say(f"Wrote the labels of {len(rows):,} nodes to {output}.")
+    else:
+        for line in csv_text(header, rows).removesuffix("\n").split("\n"):
+            console.say(line)
+
+
+@with_option_groups
+def evaluate(
+    model_path: ModelPath,
+    data: Data,
+    losses: LossFlags,
+    opening: FileFlags,
+    decoder: Decoder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a model on labelled examples, under its own loss or another."""
+    from treegames.structured.evaluation import evaluate_model
+
+    model, corpus = _load(model_path, data, opening, decoder)
+    loss, _ = losses.resolve(model.classes_.tolist())
+    scores = evaluate_model(model, corpus.X, corpus.y, loss=loss)
+    if as_json:
+        console.print_json(scores)
+        return
+    console.say(f"{scores['examples']:,} examples, {scores['nodes']:,} nodes")
+    console.say(f"mean loss of a node ({scores['loss']}): {scores['mean_loss']:.4g}")
+    console.say(f"nodes right: {scores['accuracy']:.1%}")
+    console.say(f"examples wholly right: {scores['exact_match']:.1%}")
+    console.say()
+    rows = [
+        (own["label"], f"{own['count']:,}", _percent(own["precision"]), _percent(own["recall"]))
+        for own in scores["by_label"]
+    ]
+    console.print_table(("label", "nodes", "precision", "recall"), rows, "lrrr")
+
+
+def _load(
+    path: Path, data: str, opening: FileFlags, decoder: str | None
+) -> "tuple[StructuredEstimator, Corpus]":
+    from treegames.structured.model_file import read_model_file
+
+    model, recipe = read_model_file(path)
+    model.set_params(decoder=decoder or model.decoder).check_parameters()
+    return model, opening.read(data, recipe, model.classes_.tolist())
+
+
+def _probabilities(model: "StructuredEstimator", corpus: "Corpus") -> "list[Floats]":
+    from treegames.structured import AGM, CRF
+
+    if isinstance(model, CRF):
+        return model.predict_proba(corpus.X)
+    if isinstance(model, AGM):
+        return model.predict_strategy(corpus.X)
+    raise InputError("an SSVM has no probabilities; fit a CRF or an AGM")
+
+
+def _summarise_fit(model: "StructuredEstimator", corpus: "Corpus", monitor: Monitor) -> Json:
+    converged = model.gap_ is None or model.gap_ <= model.tol
+    status = "converged" if converged else monitor.stop or "iteration_limit"
+    return {
+        "model": type(model).__name__,
+        "status": "interrupted" if monitor.interrupted else status,
+        "objective": model.objective_,
+        "lower_bound": model.lower_bound_,
+        "gap": model.gap_,
+        "iterations": model.n_iter_,
+        "seconds": monitor.seconds,
+        "examples": len(corpus.X),
+        "nodes": sum(map(len, corpus.nodes)),
+        "labels": model.classes_.tolist(),
+        "parameters": len(model.potentials_.theta),
+    }
+
+
+def _say_fit(summary: dict[str, Any], output: Path | None) -> None:
+    console.say(
+        "{model} on {examples:,} examples, {nodes:,} nodes, {count} labels and {parameters:,} "
+        "parameters".format(**summary, count=len(summary["labels"]))
+    )
+    proof = "" if summary["gap"] is None else ", bound {lower_bound:.7g}, gap {gap:.2g}"
+    console.say(("objective {objective:.7g}" + proof).format(**summary))
+    status = summary["status"].replace("_", " ")
+    console.say(f"{status} after {summary['iterations']:,} iterations, {summary['seconds']:.1f} s")
+    console.note(f"Saved {output}." if output else "Nothing was saved; pass -o MODEL.json.")
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
