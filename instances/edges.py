@@ -8,6 +8,8 @@ from treegames.core.files import PathLike, parse_json
 from treegames.instances.graphs import parse_graph
 from treegames.instances.text import read_file
 
+_JSON_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{])')
+
 
 def read_edges(path: PathLike) -> list[tuple[str, str]]:
     """Read pairs of names from any graph file, or from JSON.
@@ -16,7 +18,7 @@ def read_edges(path: PathLike) -> list[tuple[str, str]]:
     """
     file = read_file(path)
     text = file.text()
-    if not re.match(r'\s*(\{\s*["}]|\[\s*[\[\]{])', text):
+    if not (file.name.lower().endswith(".json") or _JSON_OPENING.match(text)):
         return list(parse_graph(text, file.name).edges)
     document = parse_json(text, file.name)
     edges = document.get("edges") if isinstance(document, dict) else document

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable
@@ -80,7 +81,7 @@ def parse_graph(text: str, place: str, *, format: str | None = None) -> Graph:
         graph = simple_graph(parsed)
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
-    for note in parsed.graph.get("notes", ()):
+    for note in [*parsed.graph.get("notes", ()), *_look_alikes(graph)]:
         _log.info("%s: %s", place, note)
     return graph
 
@@ -99,6 +100,16 @@ def simple_graph(source: "nx.Graph[Any]") -> Graph:
     graph.add_nodes_from(map(str, source))
     graph.add_edges_from((str(u), str(v)) for u, v in source.edges() if u != v)
     return graph
+
+
+def _look_alikes(graph: Graph) -> list[str]:
+    """A note on names that differ only in case, spacing or how their letters are encoded."""
+    spellings: dict[str, str] = {}
+    for name in graph:
+        plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+        if (other := spellings.setdefault(plain, name)) != name:
+            return [f"{other!r} and {name!r} look alike, but are read as two vertices."]
+    return []
 
 
 def _detect_format(text: str, place: str) -> str:
@@ -134,7 +145,7 @@ def _parse_graph6(lines: list[str]) -> "nx.Graph[Any]":
         raise LineError(line, "graph6 holds only the characters from '?' to '~'")
     digits = prefix[3][len(prefix[3]) // 4 :]  # one or two leading '~' mark the longer sizes
     check_vertex_count(sum((ord(c) - 63) << 6 * at for at, c in enumerate(reversed(digits))))
-    decode = nx.from_sparse6_bytes if prefix[2] else nx.from_graph6_bytes
+    decode: Any = nx.from_sparse6_bytes if prefix[2] else nx.from_graph6_bytes
     try:
         graph: nx.Graph[Any] = decode(text[prefix.start(2) :].encode())
     except nx.NetworkXError as error:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from treegames.instances.graphs_base import Graph, LineError
-from treegames.instances.text import unguard
+from treegames.instances.text import listing, unguard
 
 _DELIMITERS = "\t;,|"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -37,7 +37,7 @@ class _Row(NamedTuple):
 def parse_edge_list(lines: list[str]) -> Graph:
     """Read two names a line, with an optional header, weights and comments."""
     rows = _split(lines)
-    notes = []
+    notes: list[str] = []
     if header := _find_header(rows):
         at, columns = header
         rows = [_pick(row, columns) for row in rows[at + 1 :]]
@@ -46,8 +46,6 @@ def parse_edge_list(lines: list[str]) -> Graph:
         _check_widths(rows)
     if all(row.numeric for row in rows):  # spreadsheets turn 1 into 1.0
         rows = [_Row(line, [_without_zero_decimals(c) for c in cells]) for line, cells in rows]
-    if _opens_with_counts(rows):
-        notes.append(f"Line {rows[0].line} is read as an edge; remove it if it gives the counts.")
 
     graph: Graph = nx.Graph(notes=notes)
     for line, cells in rows:
@@ -57,6 +55,10 @@ def parse_edge_list(lines: list[str]) -> Graph:
             graph.add_node(cells[0])
         else:
             graph.add_edge(cells[0], cells[1])
+    if not header and _may_be_a_header(rows):
+        notes.append(f"Line {rows[0].line} is read as an edge; remove it if it is a header.")
+    if lone := [vertex for vertex in graph if not graph[vertex]]:
+        notes.append(f"These are read as vertices without edges: {listing(lone)}.")
     return graph
 
 
@@ -71,16 +73,19 @@ def _split(lines: list[str]) -> list[_Row]:
     for line, text in kept:
         if delimiter == " ":
             text = _TRAILING_COMMENT_OR_ATTRIBUTES.sub("", " ".join(text.split()))
+        if text.count('"') % 2 and re.search(rf'(^|[{delimiter}]) *"', text):
+            raise LineError(line, "a quote is not closed; a name cannot span lines")
         try:
             cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
             raise LineError(line, str(error)) from error
-        cells = [unguard(cell.strip()) for cell in cells]
+        cells = [unguard(cell.strip().replace("\xa0", " ")) for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             rows.append(_Row(line, cells))
-    return rows
+    filled = {column for row in rows for column, cell in enumerate(row.cells) if cell}
+    return [_Row(line, [c for at, c in enumerate(cells) if at in filled]) for line, cells in rows]
 
 
 def _delimiter(texts: list[str]) -> str:
@@ -146,6 +151,9 @@ def _without_zero_decimals(cell: str) -> str:
     return whole[1] if whole else cell
 
 
-def _opens_with_counts(rows: list[_Row]) -> bool:
-    vertices = {cell for row in rows[1:] for cell in row.cells[:2]}
-    return bool(rows) and rows[0].cells == [str(len(vertices)), str(len(rows) - 1)]
+def _may_be_a_header(rows: list[_Row]) -> bool:
+    """Whether the first row counts the vertices and edges, or is a pair that never comes again."""
+    if len(rows) < 3 or len(rows[0].cells) < 2:
+        return False
+    first, vertices = rows[0].cells[:2], {cell for row in rows[1:] for cell in row.cells[:2]}
+    return first == [str(len(vertices)), str(len(rows) - 1)] or vertices.isdisjoint(first)

@@ -210,7 +210,7 @@ def _deviations(
         kept = np.flatnonzero(wanted.any(axis=1))
         rows = data.used_rows[kept]
         view = [
-            data.actions[np.ix_(rows, [player, *neighbours])],
+            data.actions[np.ix_(rows, np.array([player, *neighbours]))],
             data.node_features[rows, player],
             data.edge_features[rows],
             data.bias[rows, player],

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
 from treegames.core.arrays import Bools, Floats, Ints, Tree
+from treegames.core.monitor import Monitor
 from treegames.models.separability_inequalities import NO_PAIR, Inequalities, Layout
+from treegames.models.separability_lp import INFEASIBLE, minimise
 
 _CLEAR_EXCESS = 0.01  # of an edge; far above any rounding in the LP
-_INFEASIBLE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,34 +46,34 @@ class Presolved:
             system.unit,
         )
 
-    def usable_pairs(self, tree_size: int, time_limit: float) -> Tree:
+    def usable_pairs(self, tree_size: int, monitor: Monitor) -> Tree:
         """The pairs that a separating tree with `tree_size` edges could hold.
 
         An LP minimises Σ z over the rows and lower · z ≤ x ≤ upper · z. If raising a pair's z to 1
         would take that above `tree_size`, going by its reduced cost, no tree holds the pair.
         """
         width, count = len(self.pair_of), len(self.pairs)
-        blocks = [[-self.matrix, sparse.csr_array((len(self.demands), count))]]
-        for sign, limits in ((1, self.upper), (-1, -self.lower)):
+        blocks = [[self.matrix, sparse.csr_array((len(self.demands), count))]]
+        for sign, limits in ((-1, self.upper), (1, -self.lower)):
             linked = np.flatnonzero((self.pair_of != NO_PAIR) & (limits > 0) & (limits < np.inf))
             rows = np.arange(len(linked))
             on_z = sparse.csr_array(
-                (-limits[linked], (rows, self.pair_of[linked])), shape=(len(linked), count)
+                (limits[linked], (rows, self.pair_of[linked])), shape=(len(linked), count)
             )
             blocks.append([sign * sparse.eye_array(width, format="csr")[linked], on_z])
         constraints = sparse.block_array(blocks, format="csr")
         links = constraints.shape[0] - len(self.demands)
         if not links:
             return self.pairs
-        solved = linprog(
+        solved = minimise(
             np.repeat([0.0, 1.0], [width, count]),
-            A_ub=constraints,
-            b_ub=np.concatenate([-self.demands, np.zeros(links)]),
+            constraints,
+            np.concatenate([self.demands, np.zeros(links)]),
+            monitor,
             bounds=np.vstack([np.column_stack([self.lower, self.upper]), [(0, 1)] * count]),
-            options={"time_limit": time_limit},
         )
         if not solved.success:
-            return () if solved.status == _INFEASIBLE else self.pairs
+            return () if solved.status == INFEASIBLE else self.pairs
         least = solved.fun + solved.lower.marginals[width:]
         return tuple(self.pairs[at] for at in np.flatnonzero(least < tree_size + _CLEAR_EXCESS))
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -13,7 +13,7 @@ from scipy import optimize, stats
 from treegames.core.errors import NoAnswerError
 from treegames.reductions.spanning_trees import bounded_degree_tree
 
-AnyGraph: TypeAlias = "nx.Graph[Hashable]"
+AnyGraph: TypeAlias = "nx.Graph[Any]"
 
 _DECOYS_A_VERTEX = 0.75
 _MOST_DRAWS = 200
@@ -92,7 +92,7 @@ def threshold_probability(size: int, degree: int) -> float:
     """
 
     def chance_of_tree(p: float) -> float:
-        isolated, leaves = size * stats.binom.pmf([0, 1], size - 1, p)
+        isolated, leaves = (size * stats.binom.pmf(count, size - 1, p) for count in (0, 1))
         return math.exp(-isolated) * float(stats.poisson.cdf(2, leaves) if degree == 2 else 1)
 
     return float(optimize.brentq(lambda p: chance_of_tree(p) - 0.5, 0, 1))

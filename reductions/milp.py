@@ -93,7 +93,7 @@ class MilpMethod:
         floor = -reach / 2  # the biases all but switch off a row that demands less
         system = self._system(trees, floor)
         if _within_tolerances(system.matrix, system.demands, system.lower, system.upper):
-            usable = system.usable_pairs(question.data.n_players - 1, self._monitor.remaining)
+            usable = system.usable_pairs(question.data.n_players - 1, self._monitor)
             if len(usable) < len(system.pairs):
                 narrowed = question.narrowed(usable).trees()
                 if isinstance(narrowed, str):

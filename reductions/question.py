@@ -79,7 +79,7 @@ class Question:
         return replace(self, rules=replace(self.rules, candidates=tuple(candidates)))
 
     def inequalities(self, pairs: Tree, floor: float = -math.inf) -> tuple[Layout, Inequalities]:
-        """The parameters on some pairs, and those of their inequalities that demand over `floor`."""
+        """The parameters on some pairs, and their inequalities that demand over `floor`."""
         layout = Layout(self.data, pairs)
         return layout, free_inequalities(
             self.data, layout, self.margin, attractive=self.attractive, floor=floor

@@ -8,7 +8,7 @@ from typing import Any
 import networkx as nx
 import pyomo.environ as pyo
 
-from treegames.core.arrays import Tree, as_tree
+from treegames.core.arrays import as_tree
 from treegames.core.errors import require_choice
 from treegames.core.limits import check_limit
 from treegames.core.monitor import Monitor
@@ -64,7 +64,8 @@ def bounded_degree_tree(
 
 def direct_model(graph: Graph, degree: int) -> Model:
     """The Pyomo model for a connected graph, with vertices numbered in the graph's order."""
-    edges: Tree = as_tree(nx.convert_node_labels_to_integers(graph).edges)
+    number = {vertex: at for at, vertex in enumerate(graph)}
+    edges = as_tree((number[u], number[v]) for u, v in graph.edges)
     model = pyo.ConcreteModel("bounded-degree spanning tree")
     add_bounded_degree_tree(model, len(graph), edges, degree)
     model.any_solution = pyo.Objective(expr=0)

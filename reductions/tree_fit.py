@@ -6,7 +6,6 @@ from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
 from treegames.core.arrays import Floats, Ints, Tree
 from treegames.core.context import Context
@@ -20,6 +19,7 @@ from treegames.models.separability_inequalities import (
     Layout,
     fixed_edge_gain,
 )
+from treegames.models.separability_lp import minimise
 from treegames.reductions.exact_game import ExactGame, Rationals, rational, shortfalls
 from treegames.reductions.exact_simplex import Contradiction, Row, Terms, combine, solve_exactly
 from treegames.reductions.question import Question
@@ -141,11 +141,12 @@ class TreeFitter:
             return None
         rows, width = matrix.shape
         w = sparse.eye_array(width + 1, format="csc")[:, outside]
-        solved = linprog(
+        solved = minimise(
             np.concatenate([np.zeros(rows), np.ones(2 * len(outside))]),
-            A_eq=sparse.hstack([sparse.vstack([matrix.T, sparse.csr_array([demands])]), -w, w]),
-            b_eq=np.eye(1, width + 1, width)[0],
-            options={"time_limit": self._monitor.remaining},
+            sparse.hstack([sparse.vstack([matrix.T, sparse.csr_array([demands])]), -w, w]),
+            np.eye(1, width + 1, width)[0],
+            self._monitor,
+            equal=True,
         )
         self._check_clock()
         if solved.status != 0:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import networkx as nx
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
 from treegames.core.arrays import Floats, Tree, as_tree
 from treegames.core.monitor import Monitor
 from treegames.core.rules import TreeSpace
 from treegames.models.separability_inequalities import NO_PAIR, Inequalities, Layout
+from treegames.models.separability_lp import minimise
 
 _ROUNDS = 12
 _SMALL_SHARE = 0.05  # of a tree edge's mean size; keeps the price of an unused pair finite
@@ -24,12 +24,7 @@ def smallest_point(
     width = matrix.shape[1]
     if 0 in matrix.shape:
         return np.zeros(width)
-    solved = linprog(
-        np.tile(prices, 2),
-        A_ub=sparse.hstack([-matrix, matrix]),
-        b_ub=-demands,
-        options={"time_limit": monitor.remaining},
-    )
+    solved = minimise(np.tile(prices, 2), sparse.hstack([matrix, -matrix]), demands, monitor)
     return solved.x[:width] - solved.x[width:] if solved.success else None
 
 

@@ -90,6 +90,7 @@ def test_names_stay_as_they_are(file_with):
         ("Ruth Bader,Clarence Thomas\n", [("Ruth Bader", "Clarence Thomas")]),
         ("Doe, J\tRoe, R\n", [("Doe, J", "Roe, R")]),
         ("Court\nPlayer 1,Player 2\nA,B\n", [("A", "B")]),
+        (",a,,b\n,b,,c\n", [("a", "b"), ("b", "c")]),
         ("u v\nv w\n", [("u", "v"), ("v", "w")]),
         (
             "source a\na target\nsource target\n",
@@ -120,6 +121,7 @@ def test_named_edges(file_with, text, edges):
         ("DIMENSION : 3\nEDGE_DATA_SECTION\n1 2\n2\n", "line 4: expected an edge"),
         ("DIMENSION : 3\n", "truncated"),
         ("a b\nb c d\n", "line 2: expected two vertices"),
+        ('a,"b\nc"\n', "line 1: a quote is not closed"),
         ("a,b\n,c\n", "line 2: an end of the edge is blank"),
         ("0,1,1\n1,0,0\n1,0,0\n", "line 1: this is an adjacency matrix"),
         ("graph [\n node [\n id 1\n", "line 1: this is GML"),
@@ -152,7 +154,10 @@ def test_the_suffix_or_an_option_settles_the_format(file_with):
     ("text", "note"),
     [
         ("My graph\n1 2\n", "Line 1 is read as a title"),
-        ("3 2\n1 2\n2 3\n", "remove it if it gives the counts"),
+        ("3 2\n1 2\n2 3\n", "remove it if it is a header"),
+        ("senator,friend\na,b\nb,c\n", "remove it if it is a header"),
+        ("Report\na,b\n", "vertices without edges: Report"),
+        ("Ann,Bob\nBOB,Cy\n", "'Bob' and 'BOB' look alike"),
         ("p edge 3 4\ne 1 2\ne 2 3\n", "4 edges are declared and 2 listed"),
         ("DIMENSION : 3\nEDGE_DATA_SECTION\n1 2\n", "neither -1 nor EOF"),
     ],

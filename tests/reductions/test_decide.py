@@ -205,7 +205,7 @@ def test_twelve_players_with_contexts_are_separated_by_a_guessed_tree():
 
 
 def test_too_many_parameters_are_refused():
-    with pytest.raises(InputError, match="too large.*parameters"):
+    with pytest.raises(InputError, match=r"too large.*parameters"):
         separate(observations([[0] * 40], [100] * 40))
 
 
