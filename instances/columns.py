@@ -76,7 +76,8 @@ def find_metadata(table: Table, candidates: Iterable[int]) -> dict[int, str]:
     for at, column in rest.items():
         is_alone = all(users[value] == 1 for value in column.counts)
         reason = _by_name(column, usual, chosen, is_alone)
-        if not reason and is_alone and column.is_unique and 0 < 2 * len(chosen) <= column.size:
+        outnumbers = len(chosen) > 1 and column.size > max(_LONGEST_CHANCE_SERIES, 2 * len(chosen))
+        if not reason and is_alone and column.is_unique and outnumbers:
             reason = "an id"
         if usual and not reason:
             reason = _by_contrast(column, usual) or (
@@ -99,7 +100,12 @@ def _summarise(table: Table, at: int) -> _Column:
 
 def _usual_values(columns: Collection[_Column]) -> set[Label]:
     """The values that most columns have, among those that keep choosing between a few."""
-    choosing = [c for c in columns if 2 <= c.size <= max(2, c.filled / 2) and not c.is_sorted]
+    choosing = [
+        column
+        for column in columns
+        if 2 <= column.size <= max(2, column.filled / 2)
+        and not (column.is_sorted and column.filled > 2 * _LONGEST_CHANCE_SERIES)
+    ]
     if len(choosing) == 1:  # a constant player can second the only one who varies
         values = set(choosing[0].counts)
         return values if any(c.size == 1 and c.counts.keys() < values for c in columns) else set()

@@ -9,6 +9,17 @@ from treegames.core.context import Context
 from treegames.core.errors import InputError
 from treegames.instances.choices import Choices
 from treegames.instances.options import CONSTANT_FEATURE, ReadOptions
+from treegames.instances.table import Table
+from treegames.instances.text import listing
+
+
+def _column(items: Table, *names: str) -> int:
+    """The first of these columns, by its exact name: a feature b may stand beside a player B."""
+    for name in names:
+        if name in items.header:
+            return items.header.index(name)
+    wanted = " or ".join(map(repr, names))
+    raise InputError(f"{items.name} has no column {wanted}; it has {listing(items.header)}")
 
 
 def read_weights(choices: Choices, options: ReadOptions) -> Floats | None:
@@ -16,7 +27,7 @@ def read_weights(choices: Choices, options: ReadOptions) -> Floats | None:
     if options.weights is None:
         return None
     items = choices.ballots.items
-    column = items.index(options.weights)
+    column = _column(items, options.weights)
     weights = items.numbers(column)
     items.refuse(weights < 0, column, "is a negative weight")
     return weights
@@ -29,17 +40,16 @@ def read_context(
     items, players, made = choices.ballots.items, range(len(strategies)), choices.made
 
     def shared(name: str) -> Floats:
-        return np.ones(len(items)) if name == CONSTANT_FEATURE else items.numbers(items.index(name))
+        return (
+            np.ones(len(items)) if name == CONSTANT_FEATURE else items.numbers(_column(items, name))
+        )
 
     def own(name: str, player: int) -> Floats:
         """The column `name_player`, or else the column `name`, which all players share."""
         if name == CONSTANT_FEATURE:
             return shared(name)
         personal = f"{name}_{choices.ballots.members[player].name}"
-        column = items.find(personal, name)
-        if column is None:
-            raise InputError(f"{items.name} has no column {personal!r} or {name!r}")
-        return items.numbers(column, needed=made[:, player])
+        return items.numbers(_column(items, personal, name), needed=made[:, player])
 
     node_features = edge_features = bias = None
     if options.node_features:

@@ -9,11 +9,13 @@ from treegames.core.arrays import Bools, Label
 from treegames.core.errors import InputError
 from treegames.instances.labels import is_absence, is_vote, key
 from treegames.instances.options import ReadOptions
-from treegames.instances.table import BLANK, Table
+from treegames.instances.table import BLANK, Table, plain_name
 from treegames.instances.text import counted, listing
+from treegames.instances.vocabulary import NEVER_PLAYERS, PLAYER_NAMES, SELDOM_PLAYERS
 
 _SAMPLE_CELLS = 20_000
 _MOST_TITLE_ROWS = 100
+_COLUMN_NAMES = {*NEVER_PLAYERS, *SELDOM_PLAYERS, *PLAYER_NAMES}
 _COMMENT = re.compile(r"(#\s|##|//).*|#")
 _RULED_LINE = re.compile(r"[-=_:+ ]{3,}")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
@@ -86,6 +88,9 @@ def _count_titles(table: Table) -> int:
 def _is_data(table: Table, row: int, notes: list[str] | None = None) -> bool:
     """Whether a row holds values like those below it, rather than names."""
     below = _sample(table, row + 1)
+    is_copy = (below.cells == table.cells[row]).all(axis=1)
+    if 5 * is_copy.sum() <= len(below):  # so few may be the header again, where files were joined
+        below = below.take(~is_copy)
     seen = {key(table.texts[cell]) for cell in np.unique(below.cells).tolist()}
     choices = {value for value in seen if not is_absence(value)}
     cells = {at: key(text) for at, text in enumerate(table.row(row)) if text}
@@ -97,8 +102,7 @@ def _is_data(table: Table, row: int, notes: list[str] | None = None) -> bool:
         if choices and all(is_vote(v) or is_absence(v) for v in [*values, *choices]):
             return any(v in seen or is_absence(v) for v in values)
         new = [at for at, value in cells.items() if value not in seen and not is_absence(value)]
-        is_id = [2 < len(below.values(at)) == len(below) for at in new]
-        if 2 * len(new) > len(values) or not all(is_id):
+        if 2 * len(new) > len(values) or not all(_is_an_id(cells[at], below, at) for at in new):
             return False
         if new or choices != set(values) or not all(isinstance(v, str) for v in values):
             return True
@@ -108,6 +112,14 @@ def _is_data(table: Table, row: int, notes: list[str] | None = None) -> bool:
             "row of choices, pass --header 0."
         )
     return False
+
+
+def _is_an_id(value: Label, below: Table, column: int) -> bool:
+    """Whether a value heads a column of ids as one of them, not as its name."""
+    ids = below.values(column)
+    has_digits = {bool(re.search(r"\d", str(one))) for one in ids}
+    is_alike = bool(re.search(r"\d", str(value))) in has_digits
+    return 2 < len(ids) == len(below) and is_alike and plain_name(str(value)) not in _COLUMN_NAMES
 
 
 def _counts_up(values: list[Label]) -> bool:

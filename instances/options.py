@@ -204,5 +204,4 @@ class ReadOptions:
 
     def is_context(self, column: str) -> bool:
         """Whether a column is one of `context_columns`, or one player's part of it."""
-        folded = column.casefold()
-        return any(f"{folded}_".startswith(f"{stem.casefold()}_") for stem in self.context_columns)
+        return any(f"{column}_".startswith(f"{stem}_") for stem in self.context_columns)
