@@ -43,7 +43,9 @@ class Choices:
 
     def near(self, centres: Sequence[Neighbours], distance: int) -> list[list[Neighbours]]:
         """For each player, the sets within Hamming `distance` of its centre, nearest first."""
-        check_limit("neighbourhoods to score in one round", self.count(distance), MAX_NEIGHBOURHOODS)
+        check_limit(
+            "neighbourhoods to score in one round", self.count(distance), MAX_NEIGHBOURHOODS
+        )
         return [
             [
                 tuple(sorted(changed))
@@ -72,7 +74,7 @@ class LocalScores:
         self.known: list[dict[Neighbours, float]] = [{} for _ in range(players.problem.n_players)]
         self._players = players
         self._monitor = monitor
-        self._batch = _BATCH if players.solver_name == "native" else 2
+        self._batch = 2 if players.general_solver else _BATCH
 
     def __len__(self) -> int:
         return sum(map(len, self.known))
@@ -92,7 +94,9 @@ class LocalScores:
                 for player, sets in enumerate(missing)
                 if (part := sets[first : first + batch])
             ]
-            for (player, sets), values in zip(requests, self._players.scores(requests), strict=True):
+            for (player, sets), values in zip(
+                requests, self._players.scores(requests), strict=True
+            ):
                 self.known[player].update(zip(sets, values.tolist(), strict=True))
             if first:
                 self._monitor.report("local scores", len(self))

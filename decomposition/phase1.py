@@ -95,11 +95,11 @@ def _hamming_chooser(choices: Choices, scores: LocalScores, distance: int) -> _C
 
 
 def _mip_chooser(players: Players, monitor: Monitor) -> _Chooser:
-    if players.solver_name == "native":
+    if players.general_solver is None:
         raise InputError("neighbourhoods by MIP need the solver highs, gurobi or scip")
     from treegames.models.subproblems import PyomoSubproblems
 
-    solver = PyomoSubproblems(players.problem, players.solver_name)
+    solver = PyomoSubproblems(players.problem, players.general_solver)
 
     def choose_one(player: int, prices: Floats) -> tuple[Neighbours, float]:
         if monitor.stop:
@@ -114,7 +114,7 @@ def _exhaustive_is_quick(players: Players, choices: Choices) -> bool:
     work = choices.count(min(data.n_players, 16)) * int(data.roster.counts.max() - 1) ** 2
     # With context, rows do not merge, so each subproblem grows with them.
     work *= max(1, data.n_rows // (25 if data.context.parts() else 500))
-    return work <= (_QUICK_NATIVE if players.solver_name == "native" else _QUICK_PYOMO)
+    return work <= (_QUICK_PYOMO if players.general_solver else _QUICK_NATIVE)
 
 
 def _incidence(sets: Sequence[Neighbours]) -> Floats:

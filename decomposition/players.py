@@ -6,13 +6,15 @@ import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from treegames.core.arrays import Floats
-from treegames.core.monitor import clock
 from treegames.core.problem import Problem
 from treegames.core.subproblems import Coupling, LocalSolution, Neighbours, Subproblems
 from treegames.decomposition.native import NativeSubproblems
+
+if TYPE_CHECKING:
+    from treegames.models import Solver
 
 _TASKS_A_ROUND = 8  # each task carries the data, so players go in a few batches
 _worker_lock = threading.Lock()  # Pyomo cannot be shared by a worker's threads
@@ -20,12 +22,11 @@ _worker_lock = threading.Lock()  # Pyomo cannot be shared by a worker's threads
 Solved = TypeVar("Solved")
 
 
-def subproblem_solver(problem: Problem, solver: str) -> Subproblems:
-    """The compiled solver for "native"; else Pyomo with the solver of that name."""
-    if solver == "native":
+def _subproblem_solver(problem: Problem, solver: "Solver | None") -> Subproblems:
+    if solver is None:
         return NativeSubproblems(problem)
-    with clock.paused():
-        from treegames.models.subproblems import PyomoSubproblems
+    from treegames.models import PyomoSubproblems
+
     return PyomoSubproblems(problem, solver)
 
 
@@ -35,12 +36,12 @@ class _Job:
 
     token: str
     problem: Problem = field(compare=False)
-    solver: str = field(compare=False)
+    solver: "Solver | None" = field(compare=False)
 
 
 @functools.lru_cache(maxsize=2)
 def _worker_solver(job: _Job) -> Subproblems:
-    return subproblem_solver(job.problem, job.solver)
+    return _subproblem_solver(job.problem, job.solver)
 
 
 def _run_batch(job: _Job, task: Callable[..., Solved], batch: Sequence[Any]) -> list[Solved]:
@@ -64,17 +65,25 @@ class Players:
     Attributes
     ----------
     solver
-        The solver in this process.
+        The subproblems' solver in this process.
+    general_solver
+        What Pyomo hands them to; None if they are solved natively.
     """
 
     def __init__(
-        self, problem: Problem, solver: str = "native", executor: Executor | None = None
+        self, problem: Problem, solver: "Solver | None" = None, executor: Executor | None = None
     ) -> None:
         self.problem = problem
-        self.solver = subproblem_solver(problem, solver)
-        self.solver_name = solver
+        self.solver = _subproblem_solver(problem, solver)
+        self.general_solver = solver
         self._job = _Job(uuid.uuid4().hex, problem, solver)
         self._executor = executor
+
+    @property
+    def accuracy(self) -> float:
+        """The relative error within which a subproblem's value is solved."""
+        checked = self.general_solver is None or self.general_solver.name in ("highs", "gurobi")
+        return 1e-6 if checked else 1e-4
 
     def scores(self, requests: Sequence[tuple[int, Sequence[Neighbours]]]) -> list[Floats]:
         """The local scores for each (player, neighbourhoods)."""

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from treegames.core.result import Result
     from treegames.core.roster import Roster
     from treegames.core.rules import EdgeRules
+    from treegames.decomposition.paper_settings import PaperSettings
+    from treegames.instances import read
+    from treegames.learn import learn, learn_from_model
 
 __version__ = "0.1.0"
 
@@ -25,11 +28,15 @@ __all__ = [
     "InputError",
     "NoAnswerError",
     "Observations",
+    "PaperSettings",
     "Problem",
     "Result",
     "Roster",
     "TreegamesError",
+    "learn",
+    "learn_from_model",
     "objective",
+    "read",
 ]
 
 # Names are imported on first use, so that `treegames --help` loads no solver.
@@ -40,11 +47,15 @@ _HOMES = {
     "InputError": "core.errors",
     "NoAnswerError": "core.errors",
     "Observations": "core.observations",
+    "PaperSettings": "decomposition.paper_settings",
     "Problem": "core.problem",
     "Result": "core.result",
     "Roster": "core.roster",
     "TreegamesError": "core.errors",
+    "learn": "learn",
+    "learn_from_model": "learn",
     "objective": "core.objective",
+    "read": "instances",
 }
 
 

@@ -9,16 +9,15 @@ from typing import Any
 
 from treegames.core.files import dump_json
 from treegames.core.monitor import Progress, relative_gap
+from treegames.core.text import visible
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BETWEEN_LOG_LINES = 5.0
 
 
 def printable(text: object) -> str:
     """Spell out control characters, and any that the terminal cannot encode."""
-    escaped = _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], str(text))
     encoding = sys.stdout.encoding or "utf-8"
-    return escaped.encode(encoding, "backslashreplace").decode(encoding)
+    return visible(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def say(line: str = "") -> None:
@@ -87,7 +86,8 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
 
     def log(progress: Progress) -> None:
         last = logged.get(progress.stage)
-        if last is None or progress.seconds - last >= _SECONDS_BETWEEN_LOG_LINES:
+        is_due = last is None or progress.seconds - last >= _SECONDS_BETWEEN_LOG_LINES
+        if is_due and progress.stage != "done":
             logged[progress.stage] = progress.seconds
             note(_describe(progress))
 

@@ -38,24 +38,29 @@ def _observed_payoffs(paid: Floats, data: Observations) -> Floats:
     return np.take_along_axis(paid, actions, axis=2)[..., 0]
 
 
-def objective(problem: Problem, game: Game) -> float:
-    """J = ½ Σ‖θ_i‖² + Σ‖θ_ij‖² + C/(Mn) Σ_m Σ_i max_a [f(a, y_−i) − f(y) + e·1(a ≠ y_i)].
-
-    An edge has weight 1, not ½, because both of its players own a copy. With shared slack each
-    player pays C/n times its largest hinge term.
-    """
+def player_losses(problem: Problem, game: Game) -> Floats:
+    """Each player's hinge terms of the objective, with their factor C/n."""
     data = problem.data
     paid = payoffs(game, data)
     deviates = np.arange(paid.shape[2]) != data.actions[..., np.newaxis]
     hinge = (paid + problem.margin * deviates).max(axis=2) - _observed_payoffs(paid, data)
     hinge = np.where(data.actions != MISSING, hinge, 0.0)[data.used_rows]
     if problem.slack == "shared":
-        loss = hinge.max(axis=0).sum()
+        losses = hinge.max(axis=0)
     else:
-        loss = data.weights[data.used_rows] @ hinge.sum(axis=1) / data.total_weight
+        losses = data.weights[data.used_rows] @ hinge / data.total_weight
+    return np.asarray(problem.C / data.n_players * losses)
+
+
+def objective(problem: Problem, game: Game) -> float:
+    """J = ½ Σ‖θ_i‖² + Σ‖θ_ij‖² + C/(Mn) Σ_m Σ_i max_a [f(a, y_−i) − f(y) + e·1(a ≠ y_i)].
+
+    An edge has weight 1, not ½, because both of its players own a copy. With shared slack each
+    player pays C/n times its largest hinge term.
+    """
     ridge = sum(np.vdot(table, table) / 2 for table in game.node_potentials)
     ridge += sum(np.vdot(table, table) for table in game.edge_potentials)
-    return float(ridge + problem.C / data.n_players * loss)
+    return float(ridge + player_losses(problem, game).sum())
 
 
 def best_response_credit(

@@ -33,6 +33,14 @@ class Bound:
 
 
 @dataclass(frozen=True)
+class CheckableBound:
+    """Multipliers, and the bound over all allowed trees that they give."""
+
+    bound: float
+    multipliers: Multipliers
+
+
+@dataclass(frozen=True)
 class RankedTree:
     """One of the best trees, with its fitted objective."""
 
@@ -48,8 +56,8 @@ class Answer:
     ----------
     bound
         The method's own bound, in the objective's units.
-    multipliers
-        The best multipliers that it knows for all allowed trees.
+    checkable
+        The best multipliers that it knows.
     stopped
         Why it ended early, if it did.
     details
@@ -58,7 +66,7 @@ class Answer:
 
     game: Game
     bound: Bound | None = None
-    multipliers: Multipliers | None = None
+    checkable: CheckableBound | None = None
     stopped: Stop | None = None
     top: tuple[RankedTree, ...] = ()
     details: Json = field(default_factory=dict)
@@ -188,7 +196,7 @@ class Result:
                 observations=int(saved["observations"]),
                 seconds=float(saved["seconds"]),
                 best_response_share=float(saved["best_response_share"]),
-                trace=tuple(Progress(**progress) for progress in saved["trace"]),
+                trace=tuple(map(_progress, saved["trace"])),
                 top=tuple(
                     RankedTree(index_edges(game.roster, tree["edges"]), float(tree["objective"]))
                     for tree in saved["top"]
@@ -208,6 +216,11 @@ class Result:
     def __repr__(self) -> str:
         gap = "no bound" if self.gap is None else f"gap {self.gap:.2%}"
         return f"<Result: {self.status}, objective {self.objective:.7g}, {gap}>"
+
+
+def _progress(saved: Json) -> Progress:
+    values = (_number_or_none(saved["objective"]), _number_or_none(saved["bound"]))
+    return Progress(str(saved["stage"]), float(saved["seconds"]), int(saved["step"]), *values)
 
 
 def _number_or_none(value: Any) -> float | None:

@@ -19,6 +19,7 @@ _FAST_MATH = {"reassoc", "contract", "nsz"}
 
 def _compile(function: Function, **options: Any) -> Function:
     options |= {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    options |= {"no_cfunc_wrapper": True}  # quicker to compile
     try:
         return cast(Function, numba.njit(function, cache=True, **options))
     except RuntimeError:  # neither the install nor the user's cache folder is writable
@@ -31,7 +32,16 @@ def compiled(function: Function) -> Function:
     numba notices edits only to the function's own file. After editing a kernel that another
     file calls, delete the `__pycache__` folder here.
     """
-    return _compile(function)
+    return _compile(function, _nrt=True)
+
+
+def hot(function: Function) -> Function:
+    """Like `compiled`, for a function that neither allocates nor returns an array.
+
+    It skips reference counting, whose atomic operations cost more than a short loop, and make
+    threads that share an array wait for each other.
+    """
+    return _compile(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:

@@ -8,27 +8,27 @@ neighbour's constant vector reaches both players, and it comes last.
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints
-from treegames.kernels.compiler import compiled, inlined
+from treegames.kernels.compiler import compiled, hot
 from treegames.kernels.design import Design, coordinate, deviation, merge_rows
-from treegames.kernels.hinge_qp import HingeQP, coordinate_ascent, multiply
+from treegames.kernels.hinge_qp import HingeQP, block_matrix, coordinate_ascent, multiply
 from treegames.kernels.interior_point import interior_point
 
 _WARM_PASSES = 12
 
 
-@inlined
+@hot
 def _stretch(design: Design, player: int, other: int) -> int:
     return int((design.counts[player] - 1) * design.counts[other] * design.edge_features.shape[1])
 
 
-@inlined
+@hot
 def _attraction_rows(design: Design, player: int, other: int) -> int:
     if design.attraction_class[player] != design.attraction_class[other]:
         return 0
     return _stretch(design, player, other) // 2
 
 
-@compiled
+@hot
 def _fill_hinge_rows(
     design: Design, player: int, neighbours: Ints, row: int, edge_scale: float, out: Floats
 ) -> None:
@@ -53,7 +53,7 @@ def _fill_hinge_rows(
                         column += 1
 
 
-@compiled
+@hot
 def _fill_attraction_rows(contrasts: Floats, lines: int, edge_scale: float, out: Floats) -> None:
     """Write θ(a,a) + θ(b,b) − θ(a,b) − θ(b,a) for each a < b and feature, over one stretch."""
     features, row = out.shape[1] // (lines * (lines + 1)), 0
@@ -61,7 +61,9 @@ def _fill_attraction_rows(contrasts: Floats, lines: int, edge_scale: float, out:
         for b in range(a + 1, lines + 1):
             for s in range(lines):
                 for t in range(lines):
-                    entry = (contrasts[a, s] - contrasts[b, s]) * (contrasts[a, t] - contrasts[b, t])
+                    entry = (contrasts[a, s] - contrasts[b, s]) * (
+                        contrasts[a, t] - contrasts[b, t]
+                    )
                     for feature in range(features):
                         column = ((t + 1) * lines + s) * features + feature
                         out[row + feature, column] = edge_scale * entry
@@ -103,7 +105,7 @@ def _allocate(
     )
 
 
-@compiled
+@hot
 def _fill_block(
     design: Design,
     qp: HingeQP,
@@ -118,12 +120,13 @@ def _fill_block(
     lines, group = design.counts[player] - 1, qp.first_group[block]
     if lines == 0:
         return
-    entries = qp.coefficients[qp.first_entry[block] : qp.first_entry[block + 1]]
-    matrix = entries.reshape((-1, qp.first_column[block + 1] - qp.first_column[block]))
+    matrix = block_matrix(qp, block)
     offset, done = qp.first_row[group], 0
     for row, merged in enumerate(classes):
         if merged * lines == done:  # classes are numbered in order of first appearance
-            _fill_hinge_rows(design, player, neighbours, row, edge_scale, matrix[done : done + lines])
+            _fill_hinge_rows(
+                design, player, neighbours, row, edge_scale, matrix[done : done + lines]
+            )
             for line in range(lines):
                 required = design.required[design.first_line[player] + line, row]
                 qp.required[offset + done + line] = required
@@ -147,7 +150,7 @@ def _fill_block(
         column += width
 
 
-@compiled
+@hot
 def _attraction_penalty(design: Design, shift: Floats) -> float:
     """Above any optimal attraction multiplier, which is at most √k times the pull on its table."""
     pull = 0.0
@@ -259,7 +262,7 @@ def orient(edges: Ints) -> tuple[Ints, Ints, Ints, Ints]:
     return players, parent, first, neighbours
 
 
-@compiled
+@hot
 def _tie_children(design: Design, qp: HingeQP, players: Ints) -> None:
     """Point each block's shared columns at its parent's, whose table is the transpose."""
     features = design.edge_features.shape[1]

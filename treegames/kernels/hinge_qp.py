@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints
-from treegames.kernels.compiler import compiled, inlined
+from treegames.kernels.compiler import compiled, hot, inlined
 
 
 class HingeQP(NamedTuple):
@@ -33,13 +33,12 @@ class HingeQP(NamedTuple):
 @inlined
 def block_matrix(qp: HingeQP, block: int) -> Floats:
     """A block's rows × columns."""
-    rows = qp.first_row[qp.first_group[block + 1]] - qp.first_row[qp.first_group[block]]
     columns = qp.first_column[block + 1] - qp.first_column[block]
     entries = qp.coefficients[qp.first_entry[block] : qp.first_entry[block + 1]]
-    return entries.reshape((rows, columns))
+    return entries.reshape((len(entries) // max(columns, 1), columns))
 
 
-@compiled
+@hot
 def multiply(qp: HingeQP, x: Floats, out: Floats) -> None:
     """out = A x."""
     for block in range(len(qp.parent)):
@@ -52,7 +51,7 @@ def multiply(qp: HingeQP, x: Floats, out: Floats) -> None:
             out[first + row] = total
 
 
-@compiled
+@hot
 def multiply_transposed(qp: HingeQP, alpha: Floats, out: Floats) -> None:
     """out = Aᵀ α."""
     out[:] = 0.0
@@ -70,7 +69,7 @@ def multiply_transposed(qp: HingeQP, alpha: Floats, out: Floats) -> None:
             out[column] = out[owner]
 
 
-@compiled
+@hot
 def ridge(qp: HingeQP, x: Floats) -> float:
     """½‖x‖², with shared variables counted once."""
     total = 0.0
@@ -80,7 +79,7 @@ def ridge(qp: HingeQP, x: Floats) -> float:
     return total / 2
 
 
-@compiled
+@hot
 def primal_value(qp: HingeQP, x: Floats, scores: Floats) -> float:
     """The objective at x, where `scores` is A x."""
     total = ridge(qp, x)
@@ -92,7 +91,7 @@ def primal_value(qp: HingeQP, x: Floats, scores: Floats) -> float:
     return total
 
 
-@compiled
+@hot
 def dual_value(qp: HingeQP, alpha: Floats, sums: Floats) -> float:
     """The lower bound from a feasible α, where `sums` is Aᵀ α."""
     total = 0.0
@@ -101,7 +100,7 @@ def dual_value(qp: HingeQP, alpha: Floats, sums: Floats) -> float:
     return total - ridge(qp, sums)
 
 
-@inlined
+@hot
 def transfer_within_group(
     alpha: Floats, gradient: Floats, cost: float
 ) -> tuple[int, int, float, float]:

@@ -10,7 +10,7 @@ Rows and groups share two vectors: `primal` is (s, ξ) and `dual` is (α, η).
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints
-from treegames.kernels.compiler import compiled, inlined
+from treegames.kernels.compiler import compiled, hot, inlined
 from treegames.kernels.hinge_qp import (
     HingeQP,
     block_matrix,
@@ -24,7 +24,7 @@ _MAX_ITERATIONS = 150
 _PATIENCE = 6  # iterations without a smaller gap, once rounding errors rule
 
 
-@inlined
+@hot
 def _add_outer(matrix: Floats, vector: Floats, weight: float) -> None:
     """Add weight·vector·vectorᵀ to the lower triangle."""
     for row in range(len(vector)):
@@ -34,7 +34,7 @@ def _add_outer(matrix: Floats, vector: Floats, weight: float) -> None:
                 matrix[row, column] += scaled * vector[column]
 
 
-@compiled
+@hot
 def _assemble(qp: HingeQP, block: int, ratios: Floats, normal: Floats, work: Floats) -> None:
     """Add a block's rows to its normal matrix, as centred terms, which do not cancel."""
     matrix, first_row = block_matrix(qp, block), qp.first_row
@@ -47,7 +47,9 @@ def _assemble(qp: HingeQP, block: int, ratios: Floats, normal: Floats, work: Flo
         if end - first == 1:
             _add_outer(normal, matrix[first - offset], 1 / (1 / ratios[first] + 1 / slack_ratio))
             continue
-        total = slack_ratio + ratios[first:end].sum()
+        total = slack_ratio
+        for row in range(first, end):
+            total += ratios[row]
         mean[:] = 0.0
         for row in range(first, end):
             for column in range(width):
@@ -65,7 +67,7 @@ def _square(qp: HingeQP, factors: Floats, first_factor: Ints, block: int) -> Flo
     return factors[first_factor[block] : first_factor[block + 1]].reshape((width, width))
 
 
-@inlined
+@hot
 def _own_columns(qp: HingeQP, block: int) -> int:
     end = qp.first_column[block + 1]
     while end > qp.first_column[block] and qp.owner[end - 1] != end - 1:
@@ -73,7 +75,7 @@ def _own_columns(qp: HingeQP, block: int) -> int:
     return int(end - qp.first_column[block])
 
 
-@compiled
+@hot
 def _factor(qp: HingeQP, ratios: Floats, factors: Floats, first_factor: Ints, work: Floats) -> None:
     """Cholesky on each block's own columns; the Schur complement goes to its parent."""
     factors[:] = 0.0
@@ -102,7 +104,7 @@ def _factor(qp: HingeQP, ratios: Floats, factors: Floats, first_factor: Ints, wo
                     above[max(i, j), min(i, j)] += normal[row, column]
 
 
-@compiled
+@hot
 def _substitute(qp: HingeQP, factors: Floats, first_factor: Ints, vector: Floats) -> None:
     """Solve the factored system in place."""
     for block in range(len(qp.parent) - 1, -1, -1):
@@ -126,7 +128,7 @@ def _substitute(qp: HingeQP, factors: Floats, first_factor: Ints, vector: Floats
                 local[column] -= lower[row, column] * value
 
 
-@compiled
+@hot
 def _newton_step(
     qp: HingeQP,
     factors: Floats,
@@ -167,7 +169,7 @@ def _newton_step(
             multiply(qp, x_step, primal_step)
 
 
-@inlined
+@hot
 def _longest_step(primal: Floats, primal_step: Floats, dual: Floats, dual_step: Floats) -> float:
     steepest = 1e-3
     for at in range(len(primal)):
@@ -193,8 +195,9 @@ def interior_point(
 
     for group in range(len(qp.costs)):
         first, end = qp.first_row[group], qp.first_row[group + 1]
-        primal[n_rows + group] = 1 + max(0.0, qp.required[first:end].max())
-        dual[n_rows + group] = qp.costs[group]
+        primal[n_rows + group], dual[n_rows + group] = 1.0, qp.costs[group]
+        for row in range(first, end):
+            primal[n_rows + group] = max(primal[n_rows + group], 1 + qp.required[row])
         for row in range(first, end):
             primal[row] = primal[n_rows + group] - qp.required[row]
             dual[row] = qp.costs[group] / (2 * (end - first) * primal[row])
@@ -219,7 +222,7 @@ def interior_point(
         for at in range(size):
             complementarity += primal[at] * dual[at]
             ratios[at], pull[at] = dual[at] / primal[at], -dual[at]
-        stalled = stalled + 1 if complementarity < 0.1 * gap < upper - lower else 0
+        stalled = stalled + 1 if complementarity < gap / 10 < upper - lower else 0
         if upper - lower <= tolerance * upper or lower >= cutoff or stalled > _PATIENCE:
             break
 

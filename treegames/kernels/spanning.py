@@ -7,7 +7,7 @@ A *state* is a symmetric players × players matrix of `OUT`, `FREE` and `IN`. Th
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints
-from treegames.kernels.compiler import compiled
+from treegames.kernels.compiler import compiled, hot
 
 OUT, FREE, IN = -1, 0, 1
 
@@ -38,3 +38,79 @@ def heaviest_tree(weights: Floats, state: Ints, edges: Ints) -> float:
         edges[done - 1, 0], edges[done - 1, 1] = link[newest], newest
         total += weights[link[newest], newest]
     return total
+
+
+@hot
+def _decide(state: Ints, i: int, j: int, value: int) -> None:
+    state[i, j] = state[j, i] = value
+
+
+@compiled
+def fix_edges(gains: Floats, state: Ints, room: float) -> float:
+    """Decide each free edge whose other value would cost the heaviest tree more than `room`.
+
+    Returns the least such cost. The state must leave a tree.
+    """
+    n = len(gains)
+    tree = np.empty((n - 1, 2), np.int64)
+    heaviest_tree(gains, state, tree)
+    parent, depth = np.zeros(n, np.int64), np.zeros(n, np.int64)
+    for above, player in tree:
+        parent[player], depth[player] = above, depth[above] + 1
+    replacement, least = np.full(n, -np.inf), np.inf  # a tree edge goes by its lower player
+    for i in range(n):
+        for j in range(i):
+            if state[i, j] != FREE or parent[i] == j or parent[j] == i:
+                continue
+            low, high, lightest = i, j, np.inf
+            while low != high:
+                if depth[low] < depth[high]:
+                    low, high = high, low
+                if state[low, parent[low]] == FREE:
+                    lightest = min(lightest, gains[low, parent[low]])
+                    replacement[low] = max(replacement[low], gains[i, j])
+                low = parent[low]
+            if lightest - gains[i, j] >= room:
+                least = min(least, lightest - gains[i, j])
+                _decide(state, i, j, OUT)
+    for above, player in tree:
+        if state[above, player] == FREE and gains[above, player] - replacement[player] >= room:
+            least = min(least, gains[above, player] - replacement[player])
+            _decide(state, above, player, IN)
+    return least
+
+
+@hot
+def apply_degree_cap(state: Ints, max_degree: int) -> bool:
+    """Rule out the free edges of players at the cap; False if a player is over it."""
+    for player in range(len(state)):
+        degree = 0
+        for value in state[player]:
+            degree += value == IN
+        if degree > max_degree:
+            return False
+        for other in range(len(state) if degree == max_degree else 0):
+            if state[player, other] == FREE:
+                _decide(state, player, other, OUT)
+    return True
+
+
+@compiled
+def greedy_tree(order: Ints, state: Ints, max_degree: int, edges: Ints) -> bool:
+    """Kruskal's algorithm under a degree cap, over flat indices in `order`; False if it sticks."""
+    n = len(state)
+    component, degree, chosen = np.arange(n), np.zeros(n, np.int64), 0
+    for wanted in (IN, FREE):
+        for flat in order:
+            i, j = flat // n, flat % n
+            absorbed = component[j]
+            if state[i, j] != wanted or component[i] == absorbed:
+                continue
+            if max(degree[i], degree[j]) >= max_degree:
+                continue
+            edges[chosen, 0], edges[chosen, 1] = i, j
+            chosen, degree[i], degree[j] = chosen + 1, degree[i] + 1, degree[j] + 1
+            for player in range(n):
+                if component[player] == absorbed:
+                    component[player] = component[i]
+    return chosen == n - 1

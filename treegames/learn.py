@@ -1,0 +1,313 @@
+"""Picks a method, runs it, and scores its answer."""
+
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from treegames.core.arrays import Tree
+from treegames.core.errors import InputError, require_choice
+from treegames.core.files import PathLike, check_writable
+from treegames.core.monitor import Monitor, Progress, relative_gap
+from treegames.core.objective import best_response_share, objective
+from treegames.core.problem import Problem, Slack
+from treegames.core.result import Answer, Bound, Result, Status
+from treegames.core.rules import EdgeRules, index_edges
+from treegames.decomposition.chow_liu import chow_liu_tree
+from treegames.decomposition.enumeration import enumerate_trees
+from treegames.decomposition.exact import Plan, search_and_prove
+from treegames.decomposition.native import NativeSubproblems
+from treegames.decomposition.paper import PaperSettings, run_algorithm_1
+from treegames.decomposition.players import Players
+from treegames.decomposition.relaxation import quick_multipliers
+from treegames.decomposition.trees import refuse_degree_cap
+from treegames.parallel import core_count
+
+if TYPE_CHECKING:
+    from treegames.models import Formulation, Solver, TreeModel
+
+__all__ = ["learn", "learn_from_model"]
+
+AUTO_SECONDS = 30.0
+PYOMO_METHODS = ("paper", "mip", "chow-liu")
+"""The methods that can run on a general solver. So can the fit of a given tree."""
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What a method is told. `solver` is None for the native one."""
+
+    problem: Problem
+    plan: Plan
+    solver: "Solver | None"
+    tree: Tree | None
+    paper: PaperSettings
+    formulation: "Formulation | str | None"
+    warm_start: bool
+    executor: Executor | None
+    monitor: Monitor
+
+
+def _search(request: _Request) -> Answer:
+    return search_and_prove(request.problem, replace(request.plan, prove=False), request.monitor)
+
+
+def _prove(request: _Request) -> Answer:
+    return search_and_prove(request.problem, request.plan, request.monitor)
+
+
+def _enumerate(request: _Request) -> Answer:
+    return enumerate_trees(request.problem, request.plan.top, request.plan.threads, request.monitor)
+
+
+def _paper(request: _Request) -> Answer:
+    players = Players(request.problem, request.solver, request.executor)
+    return run_algorithm_1(players, request.paper, request.monitor, request.tree)
+
+
+def _fit(request: _Request) -> Answer:
+    """Fit the given tree, or else Chow-Liu's."""
+    if request.tree is None:
+        refuse_degree_cap(request.problem, "chow-liu")
+    tree = request.tree or chow_liu_tree(request.problem)
+    return Answer(Players(request.problem, request.solver).solver.fit(tree))
+
+
+def _mip(request: _Request) -> Answer:
+    from treegames.decomposition.mip import solve_mip
+    from treegames.models import Formulation
+
+    assert request.solver is not None
+    problem, quick = request.problem, Plan(prove=False, effort=0)
+    formulation = Formulation.parse(request.formulation, request.solver)
+    start = search_and_prove(problem, quick, request.monitor).game if request.warm_start else None
+    return solve_mip(
+        problem,
+        formulation=formulation,
+        solver=request.solver,
+        start=start,
+        gap=request.plan.gap,
+        monitor=request.monitor,
+        fit=NativeSubproblems(problem).fit,
+    )
+
+
+def _structured(request: _Request) -> Answer:
+    from treegames.decomposition.max_margin_tree import learn_max_margin_tree
+
+    return learn_max_margin_tree(request.problem, seed=request.plan.seed, monitor=request.monitor)
+
+
+_METHODS: dict[str, Callable[[_Request], Answer]] = {
+    "auto": _prove,
+    "paper": _paper,
+    "search": _search,
+    "exact": _prove,
+    "mip": _mip,
+    "enumerate": _enumerate,
+    "chow-liu": _fit,
+    "structured": _structured,
+}
+METHODS = tuple(_METHODS)
+
+
+def learn(
+    data: Any,
+    *,
+    method: str = "auto",
+    solver: str | None = None,
+    C: float | None = None,
+    margin: float | None = None,
+    slack: Slack | None = None,
+    attractive: bool | None = None,
+    rules: EdgeRules | None = None,
+    tree: Iterable[Iterable[str]] | None = None,
+    time_limit: float | None = None,
+    gap: float = 1e-6,
+    seed: int = 0,
+    jobs: int | None = None,
+    top: int = 1,
+    effort: float = 1.0,
+    certificate: PathLike | None = None,
+    paper: PaperSettings | None = None,
+    formulation: "Formulation | str | None" = None,
+    warm_start: bool = True,
+    solver_options: Mapping[str, Any] | None = None,
+    executor: Executor | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Result:
+    """Learn the tree-structured potential game whose equilibria the data are.
+
+    The first Ctrl-C returns the best game so far, with the status "interrupted".
+
+    Parameters
+    ----------
+    data
+        A `Problem`, `Observations`, or anything that `read` takes: a path, DataFrame or array.
+    method
+        "auto" searches and then proves until the time limit; "exact" is the same with no default
+        limit; "search" stops before proving. "paper" is Algorithm 1. "mip" hands the whole
+        problem to a general solver, and "enumerate" fits every tree. "chow-liu" and
+        "structured" are baselines.
+    solver
+        "native", "highs", "gurobi", "scip" or another that Pyomo knows, for "paper", "mip",
+        "chow-liu" and a given tree. By default HiGHS for "mip", and otherwise native.
+    C, margin, slack, attractive, rules
+        As in `Problem`. Those left out come from `data`, or take their defaults.
+    tree
+        Pairs of names: fit this tree instead of looking for one; by ADMM under "paper".
+    time_limit
+        Seconds of solving; 30 for "auto" and otherwise none.
+    gap
+        The relative gap at which a game counts as optimal.
+    seed
+        The same seed gives the same result, whatever `jobs`, unless a time limit cuts in.
+    jobs
+        Threads; by default one a core, and one for a general solver.
+    top
+        How many of the best trees to list, for "auto", "exact" and "enumerate".
+    effort
+        Scales the search's work; 0 is one quick pass.
+    certificate
+        Where "auto", "exact" or "search" writes the proof of its bound.
+    paper, executor
+        Algorithm 1's settings, and where its players' subproblems run.
+    formulation, warm_start
+        For "mip": a name such as "flow+big-m", and whether to start from a searched tree.
+    solver_options
+        A general solver's own options.
+    on_progress
+        Called with each `Progress`.
+
+    Raises
+    ------
+    InputError
+        For bad data or options, and for edge rules that no tree meets.
+    NoAnswerError
+        If a solver fails, or a limit comes before any tree.
+    """
+    require_choice("method", method, METHODS)
+    problem = _pose(data, C=C, margin=margin, slack=slack, attractive=attractive, rules=rules)
+    runner = _METHODS[method]
+    if tree is not None and method == "auto":
+        method, runner = "tree", _fit
+    solver = solver or ("highs" if method == "mip" else "native")
+    for option, is_given, methods in (
+        ("a given tree", tree is not None, ("tree", "paper")),
+        (f"the solver {solver}", solver != "native", (*PYOMO_METHODS, "tree")),
+        ("the native solver", solver == "native", tuple({*METHODS, "tree"} - {"mip"})),
+        ("a list of top trees", top != 1, ("auto", "exact", "enumerate")),
+        ("a certificate", certificate is not None, ("auto", "exact", "search")),
+        ("a formulation", formulation is not None, ("mip",)),
+        ("a setting of Algorithm 1", paper not in (None, PaperSettings()), ("paper",)),
+    ):
+        if is_given and method not in methods:
+            _refuse(option, method, methods)
+    if solver_options and solver == "native":
+        raise InputError("solver options need a general solver, such as highs")
+    check_writable(certificate)
+    threads = core_count() if jobs is None else jobs
+    request = _Request(
+        problem,
+        Plan(gap=gap, top=top, effort=effort, seed=seed, threads=threads, certificate=certificate),
+        _general_solver(solver, jobs, seed, solver_options),
+        None if tree is None else _given_tree(problem, tree),
+        paper or PaperSettings(),
+        formulation,
+        warm_start,
+        executor,
+        Monitor(
+            AUTO_SECONDS if method == "auto" and time_limit is None else time_limit, on_progress
+        ),
+    )
+    with request.monitor.catching_interrupts():
+        return _score(problem, runner(request), method, solver, gap, request.monitor)
+
+
+def learn_from_model(
+    model: "TreeModel", *, solver: str = "highs", time_limit: float | None = None, gap: float = 1e-6
+) -> Result:
+    """Solve a `TreeModel` to which you have added constraints, and score its game.
+
+    The solver's bound holds only under your constraints, so it stands in `details` as
+    `model_bound`, beside `model_gap`. The result's own bound and status concern all allowed trees.
+    """
+    from treegames.decomposition.mip import solve_model
+
+    monitor = Monitor(time_limit)
+    with monitor.catching_interrupts():
+        answer = solve_model(model, solver=solver, gap=gap, monitor=monitor)
+        bound, value = answer.bound and answer.bound.value, objective(model.problem, answer.game)
+        own = {"model_bound": bound, "model_gap": bound and relative_gap(value, bound)}
+        answer = replace(answer, bound=None, details=answer.details | own)
+        monitor.history.clear()
+        return _score(model.problem, answer, "mip", solver, gap, monitor)
+
+
+def _pose(data: Any, **given: Any) -> Problem:
+    if isinstance(data, Problem):
+        return replace(data, **{name: value for name, value in given.items() if value is not None})
+    from treegames.instances import read
+
+    return Problem.pose(read(data), **given)
+
+
+def _refuse(option: str, method: str, methods: tuple[str, ...]) -> None:
+    subject = "fitting a given tree" if method == "tree" else f"the method {method}"
+    named = [name for name in METHODS if name in methods or (name, "tree") == ("auto", methods[0])]
+    raise InputError(f"{subject} does not take {option}; these methods do: {', '.join(named)}")
+
+
+def _general_solver(
+    name: str, jobs: int | None, seed: int, options: Mapping[str, Any] | None
+) -> "Solver | None":
+    if name == "native":
+        return None
+    from treegames.models import Solver
+
+    return Solver(name, threads=jobs, seed=seed, options=options)
+
+
+def _given_tree(problem: Problem, edges: Iterable[Iterable[str]]) -> Tree:
+    tree = index_edges(problem.data.roster, edges)
+    if flaw := problem.trees.flaw(tree):
+        raise InputError(f"the given tree is not allowed: {flaw}")
+    return tree
+
+
+def _score(
+    problem: Problem, answer: Answer, method: str, solver: str, gap: float, monitor: Monitor
+) -> Result:
+    """Rescore the game, and give it a checkable bound if its method found none."""
+    value = objective(problem, answer.game)
+    checkable = answer.checkable or quick_multipliers(problem, monitor)
+    bound = Bound(checkable.bound, "the saved multipliers")
+    if answer.bound is not None and answer.bound.value > bound.value:
+        bound = answer.bound
+    lower_bound = min(bound.value, value)  # they can cross by rounding
+    status: Status = answer.stopped or "feasible"
+    if relative_gap(value, lower_bound) <= gap and not (answer.stopped and answer.top):
+        status = "optimal"
+    monitor.report("done", 0, value, lower_bound)
+    data = problem.data
+    return Result(
+        game=answer.game,
+        objective=value,
+        lower_bound=lower_bound,
+        bound_source=bound.source,
+        checkable_bound=min(checkable.bound, value),
+        multipliers=checkable.multipliers,
+        status="interrupted" if monitor.interrupted else status,
+        method=method,
+        solver=solver,
+        problem=problem.settings,
+        read_options=data.source.options,
+        read_notes=data.source.notes,
+        data_checksum=data.checksum,
+        observations=len(data.used_rows),
+        seconds=monitor.seconds,
+        best_response_share=best_response_share(answer.game, data),
+        trace=tuple(monitor.history),
+        top=answer.top,
+        details=answer.details | {"gap_tolerance": gap},
+    )
