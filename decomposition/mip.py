@@ -15,7 +15,7 @@ from treegames.core.result import Answer, Bound
 from treegames.models.bridge import Outcome, Solver
 from treegames.models.bridge.backend import OptionValue
 from treegames.models.formulation import Formulation
-from treegames.models.rounds import Rounds
+from treegames.models.rounds import Rounds, stop_of
 from treegames.models.subproblems import PyomoSubproblems
 from treegames.models.tree_model import TreeModel
 
@@ -139,6 +139,22 @@ def solve_model(
     return _answer(model, judge, rounds, outcome, source)
 
 
+def tighten(model: TreeModel, *, monitor: Monitor | None = None) -> bool:
+    """Solve an unchanged model for the sake of its cuts. Returns whether they now suffice.
+
+    They do if the model's own optimum, with no more cuts, is within 1e-6 of the true one.
+    """
+    if not model.adds_cuts:
+        return True
+    solver = Solver("highs" if model.formulation.suits("highs") else "scip")
+    judge = _Judge(model, PyomoSubproblems(model.problem).fit)
+    rounds = Rounds(model, solver.open(model.pyomo), judge, monitor or Monitor())
+    outcome = rounds.prove(1e-6)
+    if outcome.status != "optimal" and not stop_of(outcome):
+        raise outcome.error()
+    return rounds.closed(1e-6)
+
+
 def relaxation_bound(
     problem: Problem,
     formulation: Formulation | str | None = None,
@@ -160,6 +176,8 @@ def _check_start(problem: Problem, start: Game) -> None:
 
 
 def _answer(model: TreeModel, judge: _Judge, rounds: Rounds, last: Outcome, source: str) -> Answer:
+    if judge.game is None and last.status == "optimal":
+        raise NoAnswerError(f"{last.solver} calls a solution optimal that is not an allowed tree")
     if judge.game is None or last.status in ("licence_limit", "error", "infeasible", "unbounded"):
         raise last.error()
     sizes = [outcome.size for outcome in rounds.outcomes if outcome.size and outcome.size.integers]
@@ -172,4 +190,4 @@ def _answer(model: TreeModel, judge: _Judge, rounds: Rounds, last: Outcome, sour
         "solver_seconds": sum(outcome.solve_seconds for outcome in rounds.outcomes),
     }
     bound = None if rounds.bound is None else Bound(rounds.bound, source)
-    return Answer(judge.game, bound, stopped=rounds.stopped, details=details)
+    return Answer(judge.game, bound, stopped=stop_of(last), details=details)

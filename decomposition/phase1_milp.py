@@ -7,11 +7,13 @@ from treegames.core.arrays import Tree, neighbourhoods
 from treegames.core.errors import NoAnswerError
 from treegames.core.monitor import Monitor, Stop
 from treegames.core.problem import Problem
-from treegames.core.subproblems import Neighbours
+from treegames.core.subproblems import Neighbours, Subproblems
+from treegames.decomposition.local_scores import Choices
+from treegames.decomposition.native import NativeSubproblems
 from treegames.models.bridge import Solver
 from treegames.models.formulation import Formulation
 from treegames.models.phase1 import Phase1Model
-from treegames.models.rounds import SMALLEST_GAP, Rounds
+from treegames.models.rounds import SMALLEST_GAP, Rounds, stop_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,18 @@ class Phase1Optimum:
     value: float
     bound: float | None
     stopped: Stop | None
+
+
+def score_all_neighbourhoods(
+    problem: Problem, subproblems: Subproblems | None = None
+) -> list[dict[Neighbours, float]]:
+    """g_i(S) for each player and every allowed S; by default from the native solver."""
+    menus = Choices(problem).everything()
+    subproblems = subproblems or NativeSubproblems(problem)
+    return [
+        dict(zip(menu, subproblems.scores(player, menu).tolist(), strict=True))
+        for player, menu in enumerate(menus)
+    ]
 
 
 def solve_phase1(
@@ -68,4 +82,4 @@ def solve_phase1(
     outcome = rounds.prove(SMALLEST_GAP)
     if rounds.edges is None:
         raise impossible if outcome.status == "infeasible" else outcome.error()
-    return Phase1Optimum(rounds.edges, rounds.value, rounds.bound, rounds.stopped)
+    return Phase1Optimum(rounds.edges, rounds.value, rounds.bound, stop_of(outcome))

@@ -7,37 +7,49 @@ from typing import Any
 import pyomo.environ as pyo
 
 from treegames.core.arrays import Edge, Tree
-from treegames.models.spanning import Separator
+from treegames.core.problem import Problem
+from treegames.models.links import Link
+from treegames.models.spanning import SubtourCuts
 
 
 class ChoiceModel:
-    """A model that chooses edges by the binaries `chosen[i, j]`.
+    """A model that chooses edges by the binaries `chosen[i, j]`, in margin-1 units.
 
     Attributes
     ----------
     pyomo
         The Pyomo model.
+    label
+        The name of its formulation.
     unit
         What 1 in its objective is worth in the problem's units.
-    underestimates
-        Whether its objective is exact only where cuts have made it so.
     """
 
-    def __init__(self, name: str, edges: Iterable[Edge], unit: float) -> None:
+    def __init__(self, name: str, label: str, problem: Problem, edges: Iterable[Edge]) -> None:
+        self.problem, self.label, self.unit = problem, label, problem.margin**2
         self.pyomo = pyo.ConcreteModel(name)
         self.pyomo.chosen = pyo.Var(list(edges), domain=pyo.Binary)
-        self.unit = unit
-        self.underestimates = False
-        self._separators: list[Separator] = []
+        self._subtours: SubtourCuts | None = None
+        self._link: Link | None = None
+
+    @property
+    def underestimates(self) -> bool:
+        """Whether the objective is exact only where cuts have made it so."""
+        return self._link is not None and not self._link.exact
 
     @property
     def adds_cuts(self) -> bool:
         """Whether the model is only a relaxation until it has the right cuts."""
-        return bool(self._separators)
+        return self.underestimates or self._subtours is not None
 
     def add_cuts(self) -> int:
         """Add cuts that the variables' values violate, and return how many."""
-        return sum(separate() for separate in self._separators)
+        return sum(part.separate() for part in (self._subtours, self._link) if part is not None)
+
+    def add_fixed_cuts(self) -> list[str]:
+        """Add the cuts that need no solution to find them, and say what is still incomplete."""
+        parts = [part for part in (self._subtours, self._link) if part is not None]
+        return [shortfall for part in parts if (shortfall := part.add_fixed_cuts())]
 
     def chosen_edges(self) -> Tree:
         """The edges that the variables' values choose."""

@@ -1,7 +1,9 @@
 """The convex QPs: one player's subproblem, and the whole problem on a given tree."""
 
+import math
 from typing import Any
 
+import numpy as np
 import pyomo.environ as pyo
 
 from treegames.core.arrays import Tree, as_tree, neighbourhoods
@@ -23,19 +25,20 @@ class FixedTreeModel:
     """
 
     def __init__(self, problem: Problem, tree: Tree) -> None:
-        self._tree = as_tree(tree)
-        neighbours = dict(enumerate(neighbourhoods(problem.n_players, self._tree)))
+        self.problem, self.edges = problem, as_tree(tree)
+        neighbours = dict(enumerate(neighbourhoods(problem.n_players, self.edges)))
         check_model_size(problem, neighbours)
         self.pyomo = model = pyo.ConcreteModel("fixed_tree")
-        self._theta = theta = Potentials(model, problem, neighbours, self._tree)
+        self._theta = theta = Potentials(model, problem, neighbours, self.edges)
         add_attraction(model, problem, theta)
         hinge = Hinge(model, problem, theta, neighbours)
+        theta.confine(_radius(hinge))
         ridge = squared_norm(theta.nodes.values()) / 2 + squared_norm(theta.edges.values())
         model.objective = pyo.Objective(expr=ridge + hinge.loss)
 
     def game(self) -> Game:
         """The solution."""
-        return self._theta.game(self._tree)
+        return self._theta.game(self.edges)
 
 
 class LocalModel:
@@ -52,14 +55,14 @@ class LocalModel:
 
     def __init__(self, problem: Problem, player: int, neighbours: Neighbours) -> None:
         check_model_size(problem, {player: neighbours})
-        self._margin = problem.margin
+        self.problem, self.edges = problem, tuple((player, j) for j in neighbours)
         self._player = player
         self.pyomo = model = pyo.ConcreteModel("local")
-        self._theta = theta = Potentials(
-            model, problem, [player], [(player, j) for j in neighbours]
-        )
+        self._theta = theta = Potentials(model, problem, [player], self.edges)
         add_attraction(model, problem, theta)
         self._hinge = Hinge(model, problem, theta, {player: neighbours})
+        self._radius = _radius(self._hinge)
+        theta.confine(self._radius)
         ridge = squared_norm([*theta.nodes.values(), *theta.edges.values()]) / 2
         model.objective = pyo.Objective(expr=ridge + self._hinge.loss)
 
@@ -70,21 +73,25 @@ class LocalModel:
             if coupling is None:
                 return
             self._add_coupling()
-        model.rho = 0.0 if coupling is None else coupling.rho
-        for parameter, tables in (
-            (model.multiplier, coupling and coupling.multipliers),
-            (model.centre, coupling and coupling.centres),
-        ):
-            values = [value / self._margin for table in tables or () for value in table.flat]
-            for index, value in zip(model.edge, values or [0.0] * len(model.edge), strict=True):
-                parameter[index] = float(value)
+        rho, multipliers, centres = 0.0, np.zeros(len(model.edge)), np.zeros(len(model.edge))
+        if coupling is not None and self.edges:
+            rho = coupling.rho
+            multipliers = np.concatenate(coupling.multipliers, axis=None) / self.problem.margin
+            centres = np.concatenate(coupling.centres, axis=None) / self.problem.margin
+        model.rho = rho
+        for parameter, values in ((model.multiplier, multipliers), (model.centre, centres)):
+            parameter.store_values(dict(zip(model.edge, values.tolist(), strict=True)))
+        radius = _radius(self._hinge, pull=float(np.linalg.norm(rho * centres - multipliers)))
+        if radius > self._radius:
+            self._radius = 2 * radius  # with room to spare, as changing bounds takes time
+            self._theta.confine(self._radius)
 
     def solution(self) -> LocalSolution:
         """The solution in the objective's units, valued afresh at its parameters."""
         self._hinge.settle()
         theta = self._theta
         return LocalSolution(
-            pyo.value(self.pyomo.objective) * self._margin**2,
+            pyo.value(self.pyomo.objective) * self.problem.margin**2,
             theta.read(theta.nodes[self._player]),
             [theta.read(table) for table in theta.edges.values()],
         )
@@ -100,3 +107,8 @@ class LocalModel:
             return model.multiplier[at] * model.edge[at] + model.rho / 2 * distance**2
 
         model.objective.set_value(model.objective.expr + sum(map(term, model.edge)))
+
+
+def _radius(hinge: Hinge, pull: float = 0.0) -> float:
+    """More than ‖θ‖ at the optimum, where ½‖θ‖² − pull·‖θ‖ is at most the loss at θ = 0."""
+    return 1 + math.sqrt(2 * hinge.loss_at_zero) + 2 * pull

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from treegames.core.errors import InputError, require_choice
 from treegames.models import links, spanning
-from treegames.models.bridge import Kind, Solver, UnsupportedError
+from treegames.models.bridge import SOLVERS, Kind, Solver, UnsupportedError
 from treegames.models.bridge.backend import Model
 
 
@@ -13,7 +13,7 @@ from treegames.models.bridge.backend import Model
 class TreePart:
     """How to add a spanning tree, and its non-zeros per edge, given the number of players."""
 
-    add: Callable[[Model, int], spanning.Separator | None]
+    add: Callable[[Model, int], spanning.SubtourCuts | None]
     terms_per_edge: Callable[[int], int]
 
 
@@ -30,7 +30,7 @@ TREE_PARTS = {
     "flow": TreePart(spanning.single_flow, lambda n: 8),
     "multiflow": TreePart(spanning.multi_commodity_flow, lambda n: 8 * n),
     "mtz": TreePart(spanning.miller_tucker_zemlin, lambda n: 13),
-    "subtour": TreePart(spanning.subtour_cuts, lambda n: 1),
+    "subtour": TreePart(spanning.SubtourCuts, lambda n: 1),
 }
 LINKS = {
     "big-m": LinkPart(links.BigM, Kind.MIQP, 5),
@@ -53,7 +53,7 @@ class Formulation:
     """
 
     tree: str = "multiflow"
-    link: str = "cones"
+    link: str = "big-m"
 
     def __post_init__(self) -> None:
         require_choice("tree part", self.tree, TREE_PARTS)
@@ -72,8 +72,8 @@ class Formulation:
         """
         solver = None if solver is None else Solver.of(solver)
         formulation = cls()
-        if solver is not None and not formulation.suits(solver):
-            formulation = replace(formulation, link="cuts")
+        if solver is not None and not (solver.name in SOLVERS and formulation.suits(solver)):
+            formulation = replace(formulation, link="cuts")  # the one that any solver takes
         if isinstance(name, Formulation):
             formulation = name
         elif name is not None:
@@ -110,9 +110,8 @@ class Formulation:
 
 def _parts(name: str) -> dict[str, str]:
     words = [word.strip() for word in name.lower().split("+")]
-    parts = {"tree": word for word in words if word in TREE_PARTS}
-    parts |= {"link": word for word in words if word in LINKS}
-    if len(parts) != len(words):
+    parts = {"tree" if word in TREE_PARTS else "link": word for word in words}
+    if len(parts) != len(words) or not set(words) <= {*TREE_PARTS, *LINKS}:
         raise InputError(
             f"unknown formulation {name!r}; write TREE+LINK, with a tree part from "
             f"{', '.join(TREE_PARTS)} and a link from {', '.join(LINKS)}"

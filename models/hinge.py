@@ -1,7 +1,7 @@
 """The hinge terms, on merged rows and in margin-1 units."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,8 @@ class Hinge:
     ----------
     loss
         The slacks, each times its cost.
+    loss_at_zero
+        Its least value where θ = 0.
     """
 
     def __init__(
@@ -56,14 +58,19 @@ class Hinge:
         block.slack = pyo.Var(list(costs), domain=pyo.NonNegativeReals, initialize=0.0)
         block.beats_deviation = pyo.Constraint(list(self._gains), rule=beats_deviation)
         self.loss = sum(cost * block.slack[index] for index, cost in costs.items())
+        at_zero = self._least_slacks(lambda gain: gain.args[0])
+        self.loss_at_zero = sum(cost * at_zero[index] for index, cost in costs.items())
 
     def settle(self) -> None:
         """Give each slack exactly the least value that the potentials' values allow."""
+        self._block.slack.set_values(self._least_slacks(_value), skip_validation=True)
+
+    def _least_slacks(self, value_of: Callable[[Any], float]) -> dict[tuple[int, int], float]:
         needed = dict.fromkeys(self._block.slack, 0.0)
         for (i, m, _), gain in self._gains.items():
             index = self._slack_index(i, m)
-            needed[index] = max(needed[index], pyo.value(gain))
-        self._block.slack.set_values(needed, skip_validation=True)
+            needed[index] = max(needed[index], value_of(gain))
+        return needed
 
     def _slack_index(self, player: int, row: int) -> tuple[int, int]:
         return player, 0 if self._shared else row
@@ -98,6 +105,12 @@ def count_terms(problem: Problem, neighbours: Mapping[int, Neighbours]) -> int:
             rows = min(rows, k[i] * math.prod(k[j] + 1 for j in others))
         terms += rows * (k[i] - 1) * (1 + 2 * u + 2 * v * len(others))
     return terms
+
+
+def _value(gain: Any) -> float:
+    """Several times quicker than `pyo.value`."""
+    constant, *terms = gain.args
+    return float(constant + sum(term.args[0] * term.args[1].value for term in terms))
 
 
 def _gains(

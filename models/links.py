@@ -27,12 +27,16 @@ class Link:
     ----------
     ridge
         The objective's quadratic part, or what stands for it.
+    exact
+        Whether `ridge` is right without any cuts.
     """
 
     ridge: Any
+    exact = True
 
     def __init__(self, block: Model, theta: Potentials, edge_weight: float, cap: float) -> None:
         self._big_m = math.sqrt(cap / edge_weight)
+        theta.confine(math.sqrt(2 * cap))
 
         def off_unless_chosen(_: Model, i: int, j: int, a: int, b: int, f: int, side: int) -> Any:
             return (-1) ** side * block.edge[i, j, a, b, f] <= self._big_m * block.chosen[i, j]
@@ -42,6 +46,10 @@ class Link:
     def separate(self) -> int:
         """Add cuts that the variables' values violate, and return how many."""
         return 0
+
+    def add_fixed_cuts(self) -> str | None:
+        """Add the cuts that need no solution to find them, and say what is still lacking."""
+        return None
 
     def touch(self, table: Table, values: Floats) -> None:
         """Make the ridge exact where a table has these values, if it is not exact everywhere."""
@@ -87,6 +95,8 @@ class PerspectiveCuts(Link):
     same as for whole tables, but one dimension needs far fewer tangents than four or more do.
     """
 
+    exact = False
+
     def __init__(self, block: Model, theta: Potentials, edge_weight: float, cap: float) -> None:
         super().__init__(block, theta, edge_weight, cap)
         block.node_square = pyo.Var(list(block.node), domain=pyo.NonNegativeReals)
@@ -98,14 +108,11 @@ class PerspectiveCuts(Link):
         self._squares = {id(square.theta): square for square in squares}
         nodes, edges = sum(block.node_square.values()), sum(block.edge_square.values())
         self.ridge = nodes / 2 + edge_weight * edges
-        self.add_grid([1 / 16])
+        self._add_grid([1 / 16])
 
-    def add_grid(self, fractions: Iterable[float]) -> None:
-        """Add tangents to every square at these fractions of ±M."""
-        for fraction in fractions:
-            for square in self._squares.values():
-                self._add_tangent(square, fraction * self._big_m)
-                self._add_tangent(square, -fraction * self._big_m)
+    def add_fixed_cuts(self) -> str:
+        self._add_grid(0.5**power for power in range(2, 8))
+        return "only a finite set of perspective cuts"
 
     def separate(self) -> int:
         added = 0
@@ -118,6 +125,13 @@ class PerspectiveCuts(Link):
     def touch(self, table: Table, values: Floats) -> None:
         for variable, value in zip(table.flat, values.flat, strict=True):
             self._add_tangent(self._squares[id(variable)], float(value))
+
+    def _add_grid(self, fractions: Iterable[float]) -> None:
+        """Add tangents to every square at these fractions of ±M."""
+        for fraction in fractions:
+            for square in self._squares.values():
+                self._add_tangent(square, fraction * self._big_m)
+                self._add_tangent(square, -fraction * self._big_m)
 
     def _add_tangent(self, square: _Square, a: float) -> bool:
         if min((a - point) ** 2 for point in square.points) <= _LEAST_VIOLATION:

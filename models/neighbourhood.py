@@ -9,7 +9,7 @@ from treegames.core.subproblems import LocalSolution, Neighbours
 from treegames.models.choice import ChoiceModel
 from treegames.models.formulation import LINKS
 from treegames.models.hinge import Hinge
-from treegames.models.links import PerspectiveCuts
+from treegames.models.links import Link
 from treegames.models.potentials import Potentials, add_attraction
 from treegames.models.size import check_model_size
 from treegames.models.spanning import add_edge_rules
@@ -31,22 +31,17 @@ class NeighbourhoodModel(ChoiceModel):
         self._player = player
         others = tuple(np.flatnonzero(problem.trees.allowed[player]).tolist())
         check_model_size(problem, {player: others}, per_entry=LINKS[link].terms_per_entry)
-        super().__init__("neighbourhood", [(player, j) for j in others], problem.margin**2)
+        super().__init__("neighbourhood", link, problem, [(player, j) for j in others])
         model = self.pyomo
         add_edge_rules(model, problem.trees, [player])
         self._theta = Potentials(model, problem, [player], model.chosen)
         add_attraction(model, problem, self._theta)
         hinge = Hinge(model, problem, self._theta, {player: others})
-        hinge.settle()  # θ is still 0, and no g_i(S) is above the value there
-        self.link = LINKS[link].add(model, self._theta, 0.5, pyo.value(hinge.loss))
-        if isinstance(self.link, PerspectiveCuts):
-            self._separators.append(self.link.separate)
-            self.underestimates = True
+        self._link: Link = LINKS[link].add(model, self._theta, 0.5, cap=hinge.loss_at_zero)
         model.price = pyo.Param(others, mutable=True, initialize=0.0)
         model.refund = pyo.Param(mutable=True, initialize=0.0)
         prices = sum(model.price[j] * model.chosen[player, j] for j in others) + model.refund
-        model.objective = pyo.Objective(expr=self.link.ridge + hinge.loss + prices)
-        self._margin = problem.margin
+        model.objective = pyo.Objective(expr=self._link.ridge + hinge.loss + prices)
 
     def set_prices(self, prices: Floats) -> float:
         """Set a price for each player, and return the refund; both in the problem's units."""
@@ -58,6 +53,6 @@ class NeighbourhoodModel(ChoiceModel):
 
     def touch(self, neighbours: Neighbours, solution: LocalSolution) -> None:
         """Add the cuts, if any, that make the objective exact at this solution."""
-        self.link.touch(self._theta.nodes[self._player], solution.node / self._margin)
+        self._link.touch(self._theta.nodes[self._player], solution.node / self.problem.margin)
         for j, table in zip(neighbours, solution.edges, strict=True):
-            self.link.touch(self._theta.edges[self._player, j], table / self._margin)
+            self._link.touch(self._theta.edges[self._player, j], table / self.problem.margin)

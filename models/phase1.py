@@ -33,10 +33,9 @@ class Phase1Model(ChoiceModel):
         ]
         listed = sum(2 + len(around) for own in self.options for around in own)
         check_terms(listed + len(edges) * part.terms_per_edge(n))
-        super().__init__("phase1", edges, problem.margin**2)
+        super().__init__("phase1", tree, problem, edges)
         model = self.pyomo
-        if separator := part.add(model, n):
-            self._separators.append(separator)
+        self._subtours = part.add(model, n)
         add_edge_rules(model, problem.trees, range(n))
 
         picks = [(i, s) for i, own in enumerate(self.options) for s in range(len(own))]

@@ -47,6 +47,15 @@ class Potentials:
             return self.edges[player, other]
         return self.edges[other, player].transpose(1, 0, 2)
 
+    def confine(self, radius: float) -> None:
+        """Bound every entry by a radius that is proved to hold the optimum.
+
+        It changes no answer, but on unbounded variables SCIP can branch for ever.
+        """
+        for table in (*self.nodes.values(), *self.edges.values()):
+            for variable in table.flat:
+                variable.bounds = (-radius, radius)
+
     def read(self, table: Table) -> Floats:
         """A table's values in the objective's units."""
         values = np.array([variable.value for variable in table.flat], dtype=np.float64)

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from treegames.core.arrays import Tree
@@ -18,7 +18,7 @@ SMALLEST_GAP = 1e-7
 """Solvers work in floating point, and prove nothing finer."""
 
 _CONTRADICTION = 1e-5  # a bound this far above a known solution is a solver's mistake
-_ROOT_PROGRESS = 1e-4  # cuts that raise the relaxation by less only slow the MIP down
+_ROOT_PROGRESS = 1e-5  # cuts that raise the relaxation by less only slow the MIP down
 _MAX_CUT_ROUNDS = 200
 
 logger = logging.getLogger("treegames")
@@ -54,13 +54,13 @@ class Rounds:
         cap: float = math.inf,
         reports: bool = True,
     ) -> None:
-        self._cap, self._reports = cap, reports
         self._model, self._session, self._judge, self._monitor = model, session, judge, monitor
+        self._cap, self._reports = cap, reports
+        self._bound: float | None = None
         self.edges: Tree | None = None
         self.value = math.inf
         self.root_bound: float | None = None
         self.outcomes: list[Outcome] = []
-        self._bound: float | None = None
 
     @property
     def bound(self) -> float | None:
@@ -74,86 +74,95 @@ class Rounds:
         """Branch-and-bound nodes in all rounds."""
         return sum(outcome.nodes for outcome in self.outcomes)
 
-    @property
-    def stopped(self) -> Stop | None:
-        """The time limit or Ctrl-C, if that ended the last solve."""
-        status = self.outcomes[-1].status
-        return status if status == "time_limit" or status == "interrupted" else None
-
     def closed(self, gap: float) -> bool:
         """Whether the best solution is proved to within `gap`."""
-        bound = self.bound
-        return self.edges is not None and relative_gap(self.value, bound or 0.0) <= gap
+        return self.edges is not None and relative_gap(self.value, self.bound or 0.0) <= gap
 
-    def offer(self, edges: Tree) -> bool:
-        """Judge some edges, keep them if they are the best, and say if they are a solution."""
+    def offer(self, edges: Tree) -> float | None:
+        """Judge some edges, and keep them if they are the best so far."""
         value = self._judge(edges)
         if value is not None and value < self.value:
             self.edges, self.value = edges, value
-        return value is not None
+        return value
 
     def relax(self, progress: float = 0.0) -> Outcome:
-        """Solve the continuous relaxation, with cuts while they raise it by this share."""
+        """Solve the continuous relaxation, with cuts while two rounds raise it by this share."""
+        values: list[float] = []
         with self._model.continuous():
-            outcome = self._cut_until(progress, on_bound=self._raise_bound)
+            for outcome in self._cutting():
+                self._raise_bound(outcome)
+                values.append(outcome.optimum())
+                if progress and len(values) > 3 and values[-3] >= (1 - progress) * values[-1]:
+                    break
         self.root_bound = self._bound
-        return outcome
+        return self.outcomes[-1]
 
     def prove(self, gap: float, hint: Tree | None = None) -> Outcome:
-        """Solve to a relative gap, or as far as limits and tolerances let; the last outcome."""
+        """Solve to a relative gap, or as far as limits and tolerances let.
+
+        Returns the outcome that ended it. `hint` is a warm start for want of a best solution.
+        """
         gap = max(gap, SMALLEST_GAP)
         if self._model.adds_cuts:
             outcome = self.relax(_ROOT_PROGRESS)
-            if outcome.status != "optimal" or self.closed(gap):
+            if stop_of(outcome) or self.closed(gap):
                 return outcome
-        first = True
-        while True:
-            outcome = self._solve_integer(gap / 2, hint if self.edges is None else self.edges)
-            if first and outcome.root_bound is not None:
-                self.root_bound = max(self._safe(outcome.root_bound), self.root_bound or 0.0)
-            first = False
-            cuts = 0 if outcome.objective is None else self._learn_from_solution(outcome)
-            self._report()
-            if outcome.status != "optimal" or self.closed(gap) or not cuts:
-                break
+        outcome = self._solve_integer(gap, hint)
+        if outcome.root_bound is not None:
+            self.root_bound = max(self._safe(outcome.root_bound), self.root_bound or 0.0)
+        while self._learn_from(outcome, gap):
+            outcome = self._solve_integer(gap, hint)
         if self._bound is not None and self.bound is None:
             logger.warning("%s gave a bound above a known solution; it is dropped", outcome.solver)
         return outcome
 
-    def _solve_integer(self, gap: float, start: Tree | None) -> Outcome:
+    def _solve_integer(self, gap: float, hint: Tree | None) -> Outcome:
+        start = hint if self.edges is None else self.edges
         if start is not None:
             self._model.suggest(start)
         outcome = self._session.solve(
-            monitor=self._monitor, gap=gap, warm_start=start is not None, on_progress=self._report
+            monitor=self._monitor,
+            gap=gap / 2,  # the other half is for tolerances, and for what the cuts miss
+            warm_start=start is not None,
+            on_progress=self._report,
         )
         self.outcomes.append(outcome)
         self._raise_bound(outcome)
         return outcome
 
-    def _learn_from_solution(self, outcome: Outcome) -> int:
+    def _learn_from(self, outcome: Outcome, gap: float) -> bool:
+        """Judge the solution and cut it off if need be. Returns whether to solve again."""
+        if outcome.objective is None:
+            return False
         edges = self._model.chosen_edges()
         cuts = self._model.add_cuts()
-        if self.offer(edges) and self._model.underestimates and outcome.status == "optimal":
-            # LPs are cheap, so make these edges exact now, lest they cost another MIP.
-            with self._model.continuous(held=True):
-                self._cut_until(0.0, on_bound=lambda _: None)
-            self.offer(edges)
-        return cuts
+        value = self.offer(edges)
+        self._report()
+        if outcome.status != "optimal" or self.closed(gap) or not cuts:
+            return False
+        if value is not None and self._model.underestimates:
+            self._make_exact(edges, gap / 4)
+        return not self.closed(gap)
 
-    def _cut_until(self, progress: float, on_bound: Callable[[Outcome], None]) -> Outcome:
-        values: list[float] = []
+    def _make_exact(self, edges: Tree, gap: float) -> None:
+        """Cut until the model knows these edges' value. LPs cost far less than another MIP."""
+        with self._model.continuous(held=True):
+            for outcome in self._cutting():
+                value = self.offer(edges)
+                assert value is not None
+                if relative_gap(value, outcome.optimum() * self._model.unit) <= gap:
+                    break
+
+    def _cutting(self) -> Iterator[Outcome]:
+        """Optimal outcomes of the continuous model, with cuts added in between."""
         for _ in range(_MAX_CUT_ROUNDS):
-            outcome = self._session.solve(monitor=self._monitor)
-            self.outcomes.append(outcome)
+            self.outcomes.append(outcome := self._session.solve(monitor=self._monitor))
             if outcome.status != "optimal":
-                break
-            on_bound(outcome)
+                return
+            yield outcome
             self._report()
-            values.append(outcome.optimum())
-            stalled = len(values) > 3 and values[-1] - values[-3] < progress * abs(values[-1])
-            if (progress and stalled) or not self._model.add_cuts():
-                break
-        return outcome
+            if not self._model.add_cuts():
+                return
 
     def _raise_bound(self, outcome: Outcome) -> None:
         if outcome.bound is not None and outcome.status not in ("infeasible", "error"):
@@ -179,3 +188,8 @@ class Rounds:
             value if math.isfinite(value) else None,
             min(max(bounds), value) if bounds else None,
         )
+
+
+def stop_of(outcome: Outcome) -> Stop | None:
+    """The time limit or Ctrl-C, if that ended a solve."""
+    return outcome.status if outcome.status in ("time_limit", "interrupted") else None

@@ -1,11 +1,8 @@
-"""Ways to make the binaries `chosen[i, j]` a spanning tree. Player 0 is the root.
+"""Ways to make the binaries `chosen[i, j]` a spanning tree. Player 0 is the root."""
 
-Each function adds its constraints to a block. It returns a separator if some are added on demand.
-"""
-
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any
 
 import networkx as nx
 import pyomo.environ as pyo
@@ -14,10 +11,8 @@ from treegames.core.arrays import Edge
 from treegames.core.rules import TreeSpace
 from treegames.models.bridge.backend import Model
 
-Separator: TypeAlias = Callable[[], int]
-"""Adds cuts that the variables' values violate, and returns how many."""
-
 ROOT = 0
+MOST_PLAYERS_WITH_ALL_SUBTOURS = 12
 _SUBTOUR_TOLERANCE = 1e-6
 _CAPACITY_UNIT = 10**9  # networkx's minimum cut is reliable only on whole numbers
 
@@ -94,35 +89,37 @@ def miller_tucker_zemlin(block: Model, n: int) -> None:
     )
 
 
-def subtour_cuts(block: Model, n: int) -> Separator:
+class SubtourCuts:
     """n − 1 edges, of which at most |S| − 1 lie inside any set S of players; added on demand."""
-    _add_edge_count(block, n)
-    block.no_subtour = pyo.ConstraintList()
-    known: set[frozenset[int]] = set()
 
-    def separate() -> int:
-        values = {edge: z.value for edge, z in block.chosen.items() if z.value > 1e-9}
-        fresh = [players for players in _crowded_sets(values) if players not in known]
-        known.update(fresh)
-        for players in fresh:
-            _forbid_subtour(block, players)
-        return len(fresh)
+    def __init__(self, block: Model, n: int) -> None:
+        self._block, self._n = block, n
+        self._known: set[frozenset[int]] = set()
+        _add_edge_count(block, n)
+        block.no_subtour = pyo.ConstraintList()
 
-    return separate
+    def separate(self) -> int:
+        """Add cuts that the variables' values violate, and return how many."""
+        values = {edge: z.value for edge, z in self._block.chosen.items() if z.value > 1e-9}
+        return sum(map(self._forbid, _crowded_sets(values)))
 
+    def add_fixed_cuts(self) -> str | None:
+        """Add all 2ⁿ cuts if they are few; if not, say what is lacking."""
+        if self._n > MOST_PLAYERS_WITH_ALL_SUBTOURS:
+            return "only some of the subtour cuts"
+        for size in range(3, self._n):
+            for players in combinations(range(self._n), size):
+                self._forbid(frozenset(players))
+        return None
 
-def add_all_subtours(block: Model, n: int) -> None:
-    """Complete `subtour_cuts` with all of its 2ⁿ constraints."""
-    for size in range(3, n):
-        for players in combinations(range(n), size):
-            _forbid_subtour(block, players)
-
-
-def _forbid_subtour(block: Model, players: Iterable[int]) -> None:
-    members = sorted(players)
-    inside = [block.chosen[edge] for edge in combinations(members, 2) if edge in block.chosen]
-    if len(inside) >= len(members):
-        block.no_subtour.add(sum(inside) <= len(members) - 1)
+    def _forbid(self, players: frozenset[int]) -> bool:
+        chosen = self._block.chosen
+        inside = [chosen[edge] for edge in combinations(sorted(players), 2) if edge in chosen]
+        if players in self._known or len(inside) < len(players):
+            return False
+        self._known.add(players)
+        self._block.no_subtour.add(sum(inside) <= len(players) - 1)
+        return True
 
 
 def _crowded_sets(values: dict[Edge, float]) -> list[frozenset[int]]:

@@ -14,7 +14,7 @@ from treegames.models.bridge.backend import Model
 from treegames.models.choice import ChoiceModel
 from treegames.models.formulation import LINKS, TREE_PARTS, Formulation
 from treegames.models.hinge import Hinge
-from treegames.models.links import PerspectiveCuts
+from treegames.models.links import Link
 from treegames.models.potentials import Potentials, add_attraction
 from treegames.models.size import check_model_size, check_terms
 from treegames.models.spanning import add_edge_rules
@@ -49,7 +49,6 @@ class TreeModel(ChoiceModel):
         *,
         cap: float | None = None,
     ) -> None:
-        self.problem = problem
         self.formulation = Formulation.parse(formulation)
         tree_part, link_part = TREE_PARTS[self.formulation.tree], LINKS[self.formulation.link]
         n = problem.n_players
@@ -64,19 +63,15 @@ class TreeModel(ChoiceModel):
         if not 0 <= self.cap < math.inf:
             raise InputError(f"the cap on the objective must be finite and 0 or more, not {cap}")
 
-        super().__init__("tree", edges, problem.margin**2)
+        super().__init__("tree", self.formulation.name, problem, edges)
         model = self.pyomo
-        if separator := tree_part.add(model, n):
-            self._separators.append(separator)
+        self._subtours = tree_part.add(model, n)
         add_edge_rules(model, problem.trees, range(n))
         self._theta = Potentials(model, problem, range(n), edges)
         add_attraction(model, problem, self._theta)
         hinge = Hinge(model, problem, self._theta, neighbours)
-        self.link = link_part.add(model, self._theta, 1.0, self.cap / self.unit)
-        if isinstance(self.link, PerspectiveCuts):
-            self._separators.append(self.link.separate)
-            self.underestimates = True
-        self._objective = self.link.ridge + hinge.loss
+        self._link: Link = link_part.add(model, self._theta, 1.0, self.cap / self.unit)
+        self._objective = self._link.ridge + hinge.loss
         model.objective = pyo.Objective(expr=self._objective)
 
     def chosen(self, player: str, other: str) -> Model:
@@ -101,7 +96,7 @@ class TreeModel(ChoiceModel):
         tables = [*self._theta.nodes.values(), *(self._theta.edges[edge] for edge in game.tree)]
         values = (*game.node_potentials, *game.edge_potentials)
         for table, potentials in zip(tables, values, strict=True):
-            self.link.touch(table, potentials / self.problem.margin)
+            self._link.touch(table, potentials / self.problem.margin)
 
 
 def objective_at_zero(problem: Problem) -> float:

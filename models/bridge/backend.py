@@ -9,8 +9,11 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
+
+from pyomo.common.tee import redirect_fd
 
 from treegames.core.monitor import Monitor
 from treegames.models.bridge.outcome import Kind, ModelSize, Outcome, UnsupportedError
@@ -24,7 +27,7 @@ OnProgress: TypeAlias = Callable[[int, float | None, float | None], None]
 """Called with the nodes so far, the best objective and the bound."""
 
 FEASIBILITY_TOLERANCE = 1e-8
-"""Asked of every solver. The usual 1e-6, summed over a model, would hide a gap of 1e-6."""
+"""Asked of HiGHS and Gurobi. The usual 1e-6, summed over a model, would hide a gap of 1e-6."""
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -115,6 +118,12 @@ class Backend(ABC):
     def refusal(self, kind: Kind) -> UnsupportedError:
         """The error for a kind of model that this solver does not take."""
         return UnsupportedError(f"{self.settings.name} takes no {kind.value}; gurobi and scip do")
+
+
+def output_to_stderr() -> AbstractContextManager[object]:
+    """Send what compiled code prints on standard output to standard error."""
+    redirection: AbstractContextManager[object] = redirect_fd(1, 2, synchronize=False)
+    return redirection
 
 
 def finite(value: float | None) -> float | None:

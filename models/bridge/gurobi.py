@@ -21,6 +21,7 @@ from treegames.models.bridge.backend import (
     Settings,
     finite,
     has_start,
+    output_to_stderr,
     store,
 )
 from treegames.models.bridge.outcome import (
@@ -113,7 +114,8 @@ class GurobiBackend(Backend):
                 held.terminate()
 
         try:
-            held.optimize(poll)
+            with output_to_stderr():  # it announces Ctrl-C even when it is silenced
+                held.optimize(poll)
         except gurobipy.GurobiError as error:
             if error.errno != GRB.Error.SIZE_LIMIT_EXCEEDED:
                 return Outcome(status="error", message=str(error))
@@ -127,10 +129,11 @@ class GurobiBackend(Backend):
         if held.SolCount:
             objective = held.ObjVal
             store(columns.keys(), held.getAttr("X", list(columns.values())))
-        if held.IsMIP and status != "error":
-            bound = finite(getattr(held, "ObjBound", None))
-        else:
-            bound = objective if status == "optimal" else None
+        bound = None
+        if status == "optimal" or (held.IsMIP and status != "error"):
+            # On cones the barrier stops well above the optimum, so its objective is no bound.
+            exact = not held.IsMIP and not held.IsQCP
+            bound = objective if exact else finite(getattr(held, "ObjBound", None))
         message = f"status code {held.Status}" if status in ("error", "other_limit") else ""
         nodes = int(held.NodeCount)
         return Outcome(

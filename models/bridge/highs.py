@@ -16,12 +16,22 @@ from treegames.models.bridge.highs_qp import solve_checked
 from treegames.models.bridge.outcome import Kind, ModelSize, Outcome
 
 
+class _Interface(Highs):  # type: ignore[misc]
+    def set_instance(self, model: Model) -> None:
+        """As Pyomo's, but silent rather than captured, which would cost more than a small solve."""
+        self._model, self._solver_model = model, highspy.Highs()
+        self._solver_model.silent()
+        self.add_block(model)
+        if self._objective is None:
+            self.set_objective(None)
+
+
 class HighsBackend(Backend):
     """LPs, MILPs and convex QPs. A QP's answer is checked by its duality gap."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._interface = Highs()
+        self._interface = _Interface()
         self._engine: Engine | None = None
         self._point: Point | None = None
         self._integers = 0

@@ -9,7 +9,6 @@ from pyomo.contrib.solver.solvers.scip.scip_direct import ScipDirect
 
 from treegames.core.errors import InputError, import_extra
 from treegames.models.bridge.backend import (
-    FEASIBILITY_TOLERANCE,
     Backend,
     Model,
     OptionValue,
@@ -31,7 +30,10 @@ _STATUSES: dict[str, SolveStatus] = {
     "unbounded": "unbounded",
 }
 _NO_TIME_LIMIT = 1e20
-_CONTINUOUS_GAP = 1e-8  # SCIP treats a QP like a MIP, and can branch for ever on the last digits
+_FEASIBILITY_TOLERANCE = (
+    1e-7  # in trouble it asks its LP solver for 1/1000 of this, the least taken
+)
+_CONTINUOUS_GAP = 1e-7  # SCIP treats a QP like a MIP, and can branch for ever on the last digits
 
 
 class ScipBackend(Backend):
@@ -109,7 +111,8 @@ class ScipBackend(Backend):
             "randomization/randomseedshift": self.settings.seed,
             "limits/time": min(run.remaining, _NO_TIME_LIMIT),
             "limits/gap": run.gap if self._integers else _CONTINUOUS_GAP,
-            "numerics/feastol": FEASIBILITY_TOLERANCE,
+            "limits/absgap": (1 if self._integers else 5) * _FEASIBILITY_TOLERANCE,
+            "numerics/feastol": _FEASIBILITY_TOLERANCE,
             "misc/catchctrlc": False,  # its own handler prints on standard output
             "heuristics/completesol/maxunknownrate": 1.0,  # or it ignores a start of integers only
         }

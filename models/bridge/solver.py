@@ -11,12 +11,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pyomo.common.tee import redirect_fd
 
 from treegames.core.arrays import Floats
 from treegames.core.errors import InputError
 from treegames.core.monitor import Monitor
-from treegames.models.bridge.backend import Backend, Model, OnProgress, OptionValue, Run, Settings
+from treegames.models.bridge.backend import (
+    Backend,
+    Model,
+    OnProgress,
+    OptionValue,
+    Run,
+    Settings,
+    output_to_stderr,
+)
 from treegames.models.bridge.gurobi import GurobiBackend
 from treegames.models.bridge.highs import HighsBackend
 from treegames.models.bridge.other import OtherBackend
@@ -31,7 +38,6 @@ _BACKENDS: dict[str, type[Backend]] = {
 SOLVERS = tuple(_BACKENDS)
 """The solvers with adapters of their own. Any other name is looked up in Pyomo."""
 
-_STDOUT, _STDERR = 1, 2
 _SEEDS = 2_000_000_000  # the most that all three take
 _recorded: ContextVar[list[Outcome] | None] = ContextVar("recorded", default=None)
 
@@ -167,7 +173,7 @@ class Session:
         if watch.stop:
             return Outcome(status=watch.stop, solver=self._settings.name)
         # Only raw options can turn a solver's log on. It then belongs on standard error.
-        log = redirect_fd(_STDOUT, _STDERR) if self._settings.options else nullcontext()
+        log = output_to_stderr() if self._settings.options else nullcontext()
         with log, watch.catching_interrupts():
             started = time.perf_counter()
             size = self._backend.load(self._model)

@@ -1,0 +1,80 @@
+"""The name map, which is written beside an exported model and says what its columns mean."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from treegames.core.files import (
+    Format,
+    Json,
+    PathLike,
+    dump_json,
+    parse_json,
+    read_bytes,
+    write_text,
+)
+
+NAMES_FORMAT = Format("treegames-model-names", 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NameMap:
+    """What an exported model is.
+
+    Attributes
+    ----------
+    model
+        "tree" (the whole problem), "fixed_tree", "local", "neighbourhood", "phase1" or
+        "separability".
+    formulation
+        Its name, where there is a choice.
+    relaxation
+        What the file lacks, if it is only a relaxation; else None.
+    objective_unit, potential_unit
+        What 1 in the file's objective, and in its `node` and `edge` columns, is worth in the
+        problem's units.
+    problem, read_options, data_checksum
+        As in a result.
+    edges
+        The edges of a model that does not choose them.
+    columns
+        For each column, its variable and index; and for the main ones, the players' names, the
+        strategies' labels and the feature.
+    """
+
+    model: str
+    formulation: str | None = None
+    relaxation: str | None = None
+    objective_unit: float = 1.0
+    potential_unit: float = 1.0
+    problem: Json
+    read_options: Json
+    data_checksum: str
+    edges: list[list[str]] | None = None
+    columns: dict[str, Json]
+
+    @staticmethod
+    def path_beside(path: PathLike) -> Path:
+        """MODEL.names.json, for MODEL.mps or for a solution MODEL.sol."""
+        return Path(path).with_name(f"{Path(path).stem}.names.json")
+
+    def save(self, path: PathLike) -> None:
+        """Write the map as JSON, atomically."""
+        write_text(path, dump_json(NAMES_FORMAT.stamp() | asdict(self)))
+
+    @classmethod
+    def load(cls, path: PathLike) -> "NameMap":
+        """Read a saved map."""
+        with NAMES_FORMAT.decoding(parse_json(read_bytes(path), path), path) as saved:
+            edges = saved["edges"]
+            return cls(
+                model=str(saved["model"]),
+                formulation=saved["formulation"] and str(saved["formulation"]),
+                relaxation=saved["relaxation"] and str(saved["relaxation"]),
+                objective_unit=float(saved["objective_unit"]),
+                potential_unit=float(saved["potential_unit"]),
+                problem=dict(saved["problem"]),
+                read_options=dict(saved["read_options"]),
+                data_checksum=str(saved["data_checksum"]),
+                edges=None if edges is None else [[str(a), str(b)] for a, b in edges],
+                columns=dict(saved["columns"]),
+            )
