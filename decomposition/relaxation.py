@@ -21,11 +21,11 @@ from treegames.kernels import dual_sums
 from treegames.kernels.design import Design
 from treegames.kernels.dual_sums import Columns, Duals
 from treegames.kernels.relaxation import relax
-from treegames.kernels.spanning import heaviest_tree
+from treegames.kernels.simd import LANES
+from treegames.kernels.spanning import apply_degree_cap, heaviest_tree
 
 MAX_PAIR_PARAMETERS = 100_000_000  # of all pairs of players together
 
-_VECTOR = 16  # columns are padded to whole SIMD loops
 _WORK_A_CALL = 2e9  # multiplications between two looks at the clock
 _QUICK_WORK = 2e10
 _STALLED = 2e-5  # relative rise of the bound, below which more iterations are not worth it
@@ -59,30 +59,34 @@ class Relaxed:
 
 def _columns(design: Design) -> Columns:
     """See `treegames.kernels.dual_sums` for the layout."""
-    present, v = design.actions != MISSING, design.edge_features
+    present, u, v = design.actions != MISSING, design.node_features, design.edge_features
     player = np.repeat(np.arange(len(design.counts)), design.counts - 1)
     contrast = np.arange(len(player)) - design.first_line[player]
     patterns: dict[bytes, int] = {}
     pattern = np.array([patterns.setdefault(seen.tobytes(), len(patterns)) for seen in present])
-    width = (len(player) + len(patterns)) * v.shape[1]
-    check_limit("parameters over all pairs of players", len(player) * width, MAX_PAIR_PARAMETERS)
+    first_node = (len(player) + len(patterns)) * v.shape[1]
+    size = len(player) * first_node
+    check_limit("parameters over all pairs of players", size, MAX_PAIR_PARAMETERS)
     shared = design.contrasts[design.actions[player], contrast[:, np.newaxis]] * present[player]
     private = present[np.unique(pattern, return_index=True)[1]]
-    values = np.zeros((len(v), width + -width % _VECTOR))
-    values[:, :width] = np.einsum("cm,mf->mcf", np.vstack([shared, private]), v).reshape(-1, width)
+    offered = np.vstack([shared, private]).T[:, :, np.newaxis] * v[:, np.newaxis]
+    values, own_values = offered.reshape(len(v), first_node), u
+    if (u == u[0]).all():
+        values, own_values = np.hstack([values, u[0]]), np.empty((*u.shape[:2], 0))
     return Columns(
-        values,
+        np.ascontiguousarray(np.pad(values, ((0, 0), (0, -values.shape[1] % LANES)))),
+        own_values,
         np.repeat(player, v.shape[1]).astype(np.uint32),
         ((len(player) + pattern) * v.shape[1]).astype(np.uint32),
+        first_node,
+        np.square(u).sum(axis=2),
+        np.square(v).sum(axis=1),
     )
 
 
-def _sweeps_needed(design: Design) -> int:
+def _sweeps_needed(design: Design, columns: Columns) -> int:
     """More sweeps an iteration where one step moves α by little of its range, as at large C."""
-    curvature = 2 * sum(
-        np.square(features).sum(axis=-1).mean()
-        for features in (design.node_features, design.edge_features)
-    )
+    curvature = 2 * (columns.node_norms.mean() + columns.edge_norms.mean())
     cost = design.unit_cost if design.shared_slack else design.row_costs.mean()
     return int(np.clip(math.sqrt(4 * cost * curvature), 1, 40))
 
@@ -95,8 +99,9 @@ class Relaxation:
         self.root_state = edge_state(encoding.problem)
         self._design, trees = encoding.design, encoding.problem.trees
         self._columns = _columns(self._design)
-        self._sweeps = _sweeps_needed(self._design)
+        self._sweeps = _sweeps_needed(self._design, self._columns)
         self._max_degree = trees.max_degree if trees.caps_degree else len(self.root_state) - 1
+        apply_degree_cap(self.root_state, trees.max_degree)
         lines = len(self._design.required) if encoding.problem.attractive else 0
         self._attraction_shape = (lines, lines, self._design.edge_features.shape[1])
 

@@ -11,7 +11,7 @@ from treegames.core.files import PathLike, check_writable
 from treegames.core.monitor import Monitor, Progress, relative_gap
 from treegames.core.objective import best_response_share, objective
 from treegames.core.problem import Problem, Slack
-from treegames.core.result import Answer, Bound, Result, Status
+from treegames.core.result import SAVED_MULTIPLIERS, Answer, Bound, Result, Status
 from treegames.core.rules import EdgeRules, index_edges
 from treegames.decomposition.chow_liu import chow_liu_tree
 from treegames.decomposition.enumeration import enumerate_trees
@@ -281,7 +281,7 @@ def _score(
     """Rescore the game, and give it a checkable bound if its method found none."""
     value = objective(problem, answer.game)
     checkable = answer.checkable or quick_multipliers(problem, monitor)
-    bound = Bound(checkable.bound, "the saved multipliers")
+    bound = Bound(checkable.bound, SAVED_MULTIPLIERS)
     if answer.bound is not None and answer.bound.value > bound.value:
         bound = answer.bound
     lower_bound = min(bound.value, value)  # they can cross by rounding

@@ -22,6 +22,8 @@ from treegames.core.rules import index_edges
 Status: TypeAlias = Literal["optimal", "feasible", "time_limit", "interrupted"]
 
 RESULT_FORMAT = Format("treegames-result", 1)
+SAVED_MULTIPLIERS = "the saved multipliers"
+"""The source of a lower bound that is no more than the checkable one."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ For any feasible multipliers and any tree T, in margin-1 units,
 - *shared*: one for each line and edge feature, holding the total from both players of the edge;
 - *private*: the part of an edge that only this player's payoffs see. It depends only on when the
   other player is present, so players with the same absences use the same columns;
-- padding, then the node features.
+- *node*: the node features. Where all players have the same, they are among the columns' values,
+  which are padded with zeros. Otherwise they follow the padding.
 """
 
 from typing import NamedTuple
@@ -21,11 +22,15 @@ from treegames.kernels.design import Design
 
 
 class Columns(NamedTuple):
-    """What each row offers to the shared and private columns."""
+    """What each row offers to the columns of the sums."""
 
-    values: Floats  # rows × columns
+    values: Floats  # rows × columns, the same for every player
+    own_values: Floats  # players × rows × further columns
     owner: Ints  # the player of each shared column
     private: Ints  # each player's first private column
+    first_node: int
+    node_norms: Floats  # ‖u‖², as players × rows
+    edge_norms: Floats  # ‖v‖² of each row
 
 
 class Duals(NamedTuple):
@@ -82,7 +87,7 @@ def update_attraction(design: Design, attraction: Floats, sums: Floats, included
 @compiled
 def gather_sums(design: Design, columns: Columns, duals: Duals) -> Floats:
     """The sums for these multipliers, whose μ is improved on the way."""
-    values, u, contrasts = columns.values, design.node_features, design.contrasts
+    values, u, contrasts = columns.values, columns.own_values, design.contrasts
     width, features = values.shape[1], design.edge_features.shape[1]
     pulls, sums = np.zeros(duals.hinge.shape), np.zeros((len(duals.hinge), width + u.shape[2]))
     for player in range(len(design.counts)):
@@ -127,9 +132,11 @@ def price_edges(
         for line in range(first_line[i], first_line[i + 1]):
             for column in range(len(owner)):
                 gains[i, owner[column]] += sums[line, column] ** 2 / 8
-            for feature in range(features):
-                for j in range(n):
-                    gains[i, j] += sums[line, private[j] + feature] ** 2 / (4 * counts[j])
+    for j in range(n):
+        share = 1 / (4 * counts[j])
+        for column in range(private[j], private[j] + features):
+            for line in range(len(sums)):
+                gains[j, owner[line * features]] += share * sums[line, column] ** 2
     for i in range(n):
         for j in range(i):
             gains[i, j] = gains[j, i] = gains[i, j] + gains[j, i]
@@ -144,7 +151,7 @@ def edgeless_value(
     for line in range(len(sums)):
         for row in range(duals.hinge.shape[1]):
             total += duals.hinge[line, row] * design.required[line, row]
-        for column in range(columns.values.shape[1], sums.shape[1]):
+        for column in range(columns.first_node, sums.shape[1]):
             total -= sums[line, column] ** 2 / 2
     for price in duals.degree:
         total -= max_degree * price

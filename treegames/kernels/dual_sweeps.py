@@ -14,6 +14,7 @@ from treegames.kernels.compiler import compiled, hot
 from treegames.kernels.design import Design, deviation
 from treegames.kernels.dual_sums import Columns, add_scaled
 from treegames.kernels.hinge_qp import transfer_within_group
+from treegames.kernels.simd import add_multiple, triple_product
 
 _NEAR_MARGIN = 0.03  # a resting row this close to moving stays active
 _SHARED_STEPS = 4
@@ -50,19 +51,20 @@ def start_ascent(design: Design, alpha: Floats, sums: Floats) -> Ascent:
 @hot
 def weigh_columns(design: Design, columns: Columns, z: Floats, ascent: Ascent) -> None:
     """Set the weights for a new z."""
+    weights, features = ascent.weights, design.edge_features.shape[1]
     for player in range(len(z)):
-        weights, reach = ascent.weights[player], 0.0
         for column in range(len(columns.owner)):
-            weights[column] = z[player, columns.owner[column]] / 2
-        for column in range(len(columns.owner), columns.values.shape[1]):
-            weights[column] = 0.0
-        for feature in range(design.edge_features.shape[1]):
-            for other in range(len(z)):
-                share = z[player, other] / (2 * design.counts[other])
-                weights[columns.private[other] + feature] += share
-        for other in range(len(z)):
-            reach += z[player, other] / 2
-        ascent.reach[player] = reach
+            weights[player, column] = z[player, columns.owner[column]] / 2
+        for column in range(len(columns.owner), columns.first_node):
+            weights[player, column] = 0.0
+        ascent.reach[player] = 0.0
+    for other in range(len(z)):
+        share = 1 / (2 * design.counts[other])
+        for column in range(columns.private[other], columns.private[other] + features):
+            for player in range(len(z)):
+                weights[player, column] += share * z[other, player]
+        for player in range(len(z)):
+            ascent.reach[player] += z[other, player] / 2
 
 
 @hot
@@ -119,7 +121,7 @@ def _list_active(design: Design, player: int, scores: Floats, ascent: Ascent) ->
 @compiled
 def find_active_rows(design: Design, columns: Columns, ascent: Ascent) -> None:
     """List the rows whose α can move, or nearly."""
-    sums, u, width = ascent.sums, design.node_features, columns.values.shape[1]
+    sums, u, width = ascent.sums, columns.own_values, columns.values.shape[1]
     weighted = np.empty((len(sums), width))
     for line in range(len(sums)):
         player = columns.owner[line * design.edge_features.shape[1]]
@@ -136,58 +138,48 @@ def find_active_rows(design: Design, columns: Columns, ascent: Ascent) -> None:
 
 
 @hot
-def _curvature(u: Floats, v: Floats, row: int, reach: float) -> float:
+def _curvature(columns: Columns, player: int, row: int, reach: float) -> float:
     """At least the dual's curvature along any transfer within a row; exact without absences."""
-    total = 1e-300
-    for feature in range(u.shape[1]):
-        total += 2 * u[row, feature] ** 2
-    for feature in range(v.shape[1]):
-        total += 2 * reach * v[row, feature] ** 2
-    return total
+    return float(2 * (columns.node_norms[player, row] + reach * columns.edge_norms[row]) + 1e-300)
 
 
 @hot
-def _score(values: Floats, u: Floats, row: int, weights: Floats, sums: Floats) -> float:
-    score = 0.0
-    for column in range(values.shape[1]):
-        score += values[row, column] * weights[column] * sums[column]
-    for feature in range(u.shape[1]):
-        score += u[row, feature] * sums[values.shape[1] + feature]
+def _score(values: Floats, own: Floats, row: int, weights: Floats, sums: Floats) -> float:
+    score = triple_product(values[row], weights, sums)
+    for feature in range(own.shape[1]):
+        score += own[row, feature] * sums[values.shape[1] + feature]
     return score
 
 
 @hot
-def _add_row(values: Floats, u: Floats, row: int, amount: float, sums: Floats) -> None:
-    for column in range(values.shape[1]):
-        sums[column] += amount * values[row, column]
-    for feature in range(u.shape[1]):
-        sums[values.shape[1] + feature] += amount * u[row, feature]
+def _add_row(values: Floats, own: Floats, row: int, amount: float, sums: Floats) -> None:
+    add_multiple(sums, values[row], amount)
+    for feature in range(own.shape[1]):
+        sums[values.shape[1] + feature] += amount * own[row, feature]
 
 
 @hot
-def _sweep_binary(design: Design, values: Floats, player: int, ascent: Ascent) -> None:
+def _sweep_binary(design: Design, columns: Columns, player: int, ascent: Ascent) -> None:
     """With two strategies a row has one α, and its step is a clip."""
-    line, u, v = design.first_line[player], design.node_features[player], design.edge_features
+    line, values, own = design.first_line[player], columns.values, columns.own_values[player]
     sums, alpha, weights = ascent.sums[line], ascent.alpha[line], ascent.weights[player]
     actions, required, reach = design.actions[player], design.required[line], ascent.reach[player]
-    for at in range(ascent.n_active[player]):
-        row = ascent.active[player, at]
-        change, ease = np.sqrt(2.0) * (1 - 2 * actions[row]), 1 / _curvature(u, v, row, reach)
-        slope = required[row] - change * _score(values, u, row, weights, sums)
-        moved = min(max(alpha[row] + slope * ease, 0.0), design.row_costs[row])
-        if moved != alpha[row]:
-            _add_row(values, u, row, change * (moved - alpha[row]), sums)
-            alpha[row] = moved
+    for row in ascent.active[player, : ascent.n_active[player]]:
+        change = np.sqrt(2.0) * (1 - 2 * actions[row])
+        ease, before = 1 / _curvature(columns, player, row, reach), alpha[row]
+        free = before + ease * (required[row] - change * _score(values, own, row, weights, sums))
+        alpha[row] = after = min(max(free, 0.0), design.row_costs[row])
+        _add_row(values, own, row, change * (after - before), sums)
 
 
 @hot
 def _steepest_transfer(
-    design: Design, values: Floats, player: int, rows: Ints, cost: float, ascent: Ascent
+    design: Design, columns: Columns, player: int, rows: Ints, cost: float, ascent: Ascent
 ) -> tuple[int, int, float, float]:
     """`transfer_within_group` over the α of some rows, numbered row by row."""
     first, lines = design.first_line[player], design.counts[player] - 1
     held, slopes, scores = ascent.scratch[0], ascent.scratch[1], ascent.scratch[2]
-    u, weights = design.node_features[player], ascent.weights[player]
+    values, u, weights = columns.values, columns.own_values[player], ascent.weights[player]
     for at, row in enumerate(rows):
         for line in range(lines):
             scores[line] = _score(values, u, row, weights, ascent.sums[first + line])
@@ -198,44 +190,44 @@ def _steepest_transfer(
 
 @hot
 def _add_deviation(
-    design: Design, values: Floats, player: int, row: int, line: int, amount: float, sums: Floats
+    design: Design, columns: Columns, player: int, row: int, line: int, amount: float, sums: Floats
 ) -> None:
     observed, contrasts = design.actions[player, row], design.contrasts
     for at in range(len(sums)):
         change = contrasts[observed, at] - contrasts[deviation(observed, line), at]
-        _add_row(values, design.node_features[player], row, amount * change, sums[at])
+        _add_row(columns.values, columns.own_values[player], row, amount * change, sums[at])
 
 
 @hot
-def _sweep_many(design: Design, values: Floats, player: int, ascent: Ascent) -> None:
+def _sweep_many(design: Design, columns: Columns, player: int, ascent: Ascent) -> None:
     """One transfer within each row."""
-    first, u, v = design.first_line[player], design.node_features[player], design.edge_features
+    first = design.first_line[player]
     sums = ascent.sums[first : design.first_line[player + 1]]
     for at in range(ascent.n_active[player]):
         rows = ascent.active[player, at : at + 1]
         row, cost = rows[0], design.row_costs[rows[0]]
-        gains, gives, slope, room = _steepest_transfer(design, values, player, rows, cost, ascent)
-        step = min(room, slope / _curvature(u, v, row, ascent.reach[player]))
+        gains, gives, slope, room = _steepest_transfer(design, columns, player, rows, cost, ascent)
+        step = min(room, slope / _curvature(columns, player, row, ascent.reach[player]))
         for line, amount in ((gains, step), (gives, -step)):
             if line >= 0 and step > 0:
                 ascent.alpha[first + line, row] += amount
-                _add_deviation(design, values, player, row, line, amount, sums)
+                _add_deviation(design, columns, player, row, line, amount, sums)
 
 
 @compiled
-def _sweep_shared(design: Design, values: Floats, player: int, ascent: Ascent) -> None:
+def _sweep_shared(design: Design, columns: Columns, player: int, ascent: Ascent) -> None:
     """With shared slack all of a player's α form one group: make its few steepest transfers."""
     first, lines = design.first_line[player], design.counts[player] - 1
     rows, cost = ascent.active[player, : ascent.n_active[player]], design.unit_cost
     for _ in range(_SHARED_STEPS):
-        gains, gives, slope, room = _steepest_transfer(design, values, player, rows, cost, ascent)
+        gains, gives, slope, room = _steepest_transfer(design, columns, player, rows, cost, ascent)
         if slope <= 0:
             return
         direction, curvature = np.zeros((lines, ascent.sums.shape[1])), 0.0
         for at, sign in ((gains, 1.0), (gives, -1.0)):
             if at >= 0:
                 row, line = rows[at // lines], at % lines
-                _add_deviation(design, values, player, row, line, sign, direction)
+                _add_deviation(design, columns, player, row, line, sign, direction)
         for line in range(lines):
             for column, change in enumerate(direction[line]):
                 curvature += ascent.weights[player, column] * change**2
@@ -255,11 +247,11 @@ def sweep(design: Design, columns: Columns, ascent: Ascent) -> None:
         if ascent.n_active[player] == 0:
             continue
         if design.shared_slack:
-            _sweep_shared(design, columns.values, player, ascent)
+            _sweep_shared(design, columns, player, ascent)
         elif design.counts[player] == 2:
-            _sweep_binary(design, columns.values, player, ascent)
+            _sweep_binary(design, columns, player, ascent)
         else:
-            _sweep_many(design, columns.values, player, ascent)
+            _sweep_many(design, columns, player, ascent)
         for own in range(design.first_line[player], design.first_line[player + 1]):
             for feature in range(features):
                 for other in range(len(sums)):
