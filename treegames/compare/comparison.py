@@ -1,0 +1,131 @@
+"""A finished comparison, in every form that it is shown or saved."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from treegames.compare import markup
+from treegames.compare.checking import Row
+from treegames.compare.statistics import grouped, standings
+from treegames.compare.tables import Table, failure_table, instance_table, summary_table
+from treegames.core.files import Format, Json, PathLike, write_text
+from treegames.instances.text import csv_text
+
+COMPARISON_FORMAT = Format("treegames-comparison", 1)
+FILES = ("runs.csv", "summary.csv", "tables.md", "tables.tex", "report.html")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Checked rows, and the shift in seconds for their geometric means."""
+
+    rows: Sequence[Row]
+    shift: float
+
+    @property
+    def kinds(self) -> dict[str, list[Row]]:
+        """The rows of each kind of task. Different kinds are never averaged together."""
+        return grouped(self.rows, lambda row: row.run.task.kind)
+
+    def tables(self) -> list[Table]:
+        """Two tables for each kind of task: a summary, and the results by instance."""
+        return [
+            table(rows, self.shift)
+            for rows in self.kinds.values()
+            for table in (summary_table, instance_table)
+        ]
+
+    def failures(self) -> list[str]:
+        """Why runs failed, a sentence for each cause, with wrong answers first."""
+        return [
+            f"{status.capitalize()}: {contender} on {instances}: {cause}"
+            for status, contender, instances, cause in failure_table(self.rows).rows
+        ]
+
+    def conditions(self) -> list[str]:
+        """The limits, hardware and versions, a sentence each."""
+        limits = (
+            f"Each run had {one.seconds:g} s, {one.megabytes:,.0f} MB and {one.threads} "
+            f"thread{'s' * (one.threads > 1)} to reach a gap of {one.gap:g}."
+            for one in dict.fromkeys(row.run.limits for row in self.rows)
+        )
+        machines = dict.fromkeys(row.outcome.hardware for row in self.rows)
+        versions = dict.fromkeys(
+            f"{name} {version}"
+            for row in self.rows
+            for name, version in row.outcome.versions.items()
+        )
+        return [*limits, f"Hardware: {'; '.join(machines)}.", f"Versions: {', '.join(versions)}."]
+
+    def records(self) -> list[Json]:
+        """One flat record a run, as `pandas.DataFrame` takes them."""
+        return [_record(row) for row in self.rows]
+
+    def summary(self) -> list[Json]:
+        """One flat record for each kind of task and contender."""
+        return [
+            {"kind": kind}
+            | asdict(standing)
+            | {"contender": standing.contender.label, "shift": self.shift}
+            for kind, rows in self.kinds.items()
+            for standing in standings(rows, self.shift)
+        ]
+
+    def to_json(self) -> Json:
+        """What `--json` prints."""
+        return COMPARISON_FORMAT.stamp() | {"summary": self.summary(), "rows": self.records()}
+
+    def save(self, folder: PathLike) -> None:
+        """Write the CSV, Markdown, LaTeX and HTML files, and each plot as a PDF."""
+        from treegames.compare.page import write_page  # matplotlib is slow to load
+
+        runs, summary, markdown, latex, page = (Path(folder) / name for name in FILES)
+        write_text(runs, _csv(self.records()))
+        write_text(summary, _csv(self.summary()))
+        tables, notes = self.tables(), self.failures() + self.conditions()
+        write_text(markdown, markup.markdown(tables, notes))
+        write_text(latex, markup.latex(tables, notes))
+        write_page(page, self.kinds, self.shift, self.conditions())
+
+
+def _record(row: Row) -> Json:
+    run, outcome = row.run, row.outcome
+    return {
+        "kind": run.task.kind,
+        "instance": run.task.name,
+        "contender": run.contender.label,
+        **asdict(run.contender),
+        "seed": run.seed,
+        "status": outcome.status,
+        "objective": outcome.objective,
+        "bound": outcome.bound,
+        "gap": outcome.gap,
+        "excess": row.excess,
+        "root_bound": outcome.root_bound,
+        "nodes": outcome.nodes,
+        "seconds": outcome.seconds,
+        "build_seconds": outcome.build_seconds,
+        "solve_seconds": outcome.solve_seconds,
+        "variables": outcome.variables,
+        "constraints": outcome.constraints,
+        "nonzeros": outcome.nonzeros,
+        "peak_megabytes": outcome.megabytes,
+        "message": outcome.message,
+        "size": run.task.size,
+        "time_limit": run.limits.seconds,
+        "memory_limit": run.limits.megabytes,
+        "threads": run.limits.threads,
+        "target_gap": run.limits.gap,
+        "checksum": run.task.checksum,
+        "hardware": outcome.hardware,
+        "versions": outcome.versions,
+    }
+
+
+def _csv(records: Sequence[Json]) -> str:
+    def cell(value: object) -> object:
+        if isinstance(value, dict):
+            return " ".join(f"{name}={entry}" for name, entry in value.items())
+        return value
+
+    return csv_text(list(records[0]), [list(map(cell, record.values())) for record in records])

@@ -1,0 +1,119 @@
+"""Who competes, and under which limits."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeAlias
+
+from treegames.core.errors import InputError, require_choice
+
+if TYPE_CHECKING:
+    from treegames.models.bridge import Solver
+
+NATIVE = "native"
+PYOMO_SOLVERS = ("highs", "scip", "gurobi")
+STARTS = ("warm", "cold")
+
+SolverOptions: TypeAlias = Mapping[str, bool | int | float | str]
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One way to solve an instance. An axis that does not apply to the method is None."""
+
+    method: str
+    solver: str | None = None
+    formulation: str | None = None
+    start: str | None = None
+    options: SolverOptions = field(default_factory=dict, hash=False)
+
+    @property
+    def label(self) -> str:
+        """The name in tables and plots."""
+        options = (f"{name}={value}" for name, value in self.options.items())
+        start = "cold" if self.start == "cold" else None
+        return " ".join(filter(None, (self.method, self.formulation, self.solver, *options, start)))
+
+    def open(self, limits: "Limits", seed: int) -> "Solver":
+        """Its Pyomo solver, set up for one run."""
+        from treegames.models.bridge import Solver
+
+        return Solver(str(self.solver), threads=limits.threads, seed=seed, options=self.options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid:
+    """Axes to cross. An empty axis takes the defaults of each kind of task.
+
+    Attributes
+    ----------
+    methods
+        Those of `learn` or `separate`, or "module:function" for a learning method of your own.
+    formulations
+        For the method "mip"; each solver's default if empty.
+    solvers
+        "native", or any solver that Pyomo knows.
+    options
+        For a solver, the sets of options to try. The empty set stands for its defaults.
+    starts
+        "warm", "cold" or both, for the method "mip".
+    """
+
+    methods: Sequence[str] = ()
+    formulations: Sequence[str] = ()
+    solvers: Sequence[str] = ()
+    options: Mapping[str, Sequence[SolverOptions]] = field(default_factory=dict)
+    starts: Sequence[str] = ("warm",)
+
+    def __post_init__(self) -> None:
+        for start in self.starts:
+            require_choice("start", start, STARTS)
+        if NATIVE in self.options:
+            raise InputError("the native solver takes no options")
+
+    def solver_variants(
+        self, default: Sequence[str], *, native: bool = True
+    ) -> Iterator[tuple[str, SolverOptions]]:
+        """Each solver with each of its sets of options; without `native`, Pyomo's alone."""
+        for solver in self.solvers or default:
+            if native or solver != NATIVE:
+                for options in self.options.get(solver) or ({},):
+                    yield solver, dict(sorted(options.items()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What each run may use, and what counts as solved.
+
+    Attributes
+    ----------
+    seconds
+        The time limit that the solver is given, for building and solving together.
+    grace
+        Seconds past the limit after which its process is killed.
+    megabytes
+        Resident memory, with that of any child processes, above which it is killed.
+    threads
+        For the solver and for the numerical libraries.
+    gap
+        The relative gap at which an answer is optimal.
+    """
+
+    seconds: float = 60.0
+    grace: float = 10.0
+    megabytes: float = 4000.0
+    threads: int = 1
+    gap: float = 1e-4
+
+    def __post_init__(self) -> None:
+        positive = {
+            "the time limit": self.seconds,
+            "the grace period": self.grace,
+            "the memory limit": self.megabytes,
+            "the thread count": self.threads,
+        }
+        for what, value in positive.items():
+            if not 0 < value < math.inf:
+                raise InputError(f"{what} must be a positive number, not {value}")
+        if not 0 <= self.gap < 1:
+            raise InputError(f"the gap must be at least 0 and below 1, not {self.gap}")

@@ -1,0 +1,130 @@
+"""From a run to its outcome: solve in a process of its own, then rescore outside it."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from treegames.compare import machine
+from treegames.compare.checking import exceeds
+from treegames.compare.contenders import NATIVE
+from treegames.compare.isolation import call_isolated
+from treegames.compare.outcome import Outcome
+from treegames.compare.task import Claim, Run, WrongAnswerError
+from treegames.core.errors import InputError, NoAnswerError, TreegamesError
+from treegames.core.monitor import clock, relative_gap
+
+_WARM_UP_SECONDS = 5.0
+
+
+def measure(run: Run) -> Outcome:
+    """Do one run. Whatever the contender does, the result is an outcome and not an exception."""
+    ending = call_isolated(partial(_warm_up, run), partial(_attempt, run), run.limits)
+    if ending.value is None:
+        outcome = Outcome(status=ending.failure or "crash", message=ending.message)
+    else:
+        outcome = _rescored(run, *ending.value)
+    return replace(
+        outcome,
+        megabytes=ending.megabytes,
+        hardware=machine.hardware(),
+        versions=machine.versions() | outcome.versions,
+    )
+
+
+def _warm_up(run: Run) -> None:
+    limits = replace(run.limits, seconds=_WARM_UP_SECONDS)
+    _attempt(replace(run, task=run.task.miniature(), limits=limits))
+
+
+def _attempt(run: Run) -> tuple[Outcome, Any]:
+    """The outcome as the contender reports it, and its solution."""
+    solver = run.contender.solver
+    try:
+        return _timed(run) if solver is None or solver == NATIVE else _through_pyomo(run, solver)
+    except MemoryError:
+        return Outcome(status="memory_limit", message="an allocation failed"), None
+    except TreegamesError as error:
+        return Outcome(status="error", message=str(error)), None
+    except Exception as error:
+        return Outcome(status="crash", message=f"{type(error).__name__}: {error}"), None
+
+
+def _timed(run: Run) -> tuple[Outcome, Any]:
+    started = clock.now()
+    try:
+        claim = run.task.solve(run.contender, run.limits, run.seed)
+    except NoAnswerError:
+        if clock.now() - started < run.limits.seconds:
+            raise
+        claim = Claim("time_limit")
+    seconds = clock.now() - started
+    outcome = Outcome(
+        status="time_limit" if seconds > run.limits.seconds else claim.status,
+        message=claim.message,
+        objective=_finite(claim.objective),
+        bound=_finite(claim.bound),
+        root_bound=_finite(claim.root_bound),
+        nodes=claim.nodes,
+        seconds=seconds,
+        build_seconds=claim.build_seconds,
+        trace=tuple(
+            (min(point.seconds, seconds), relative_gap(point.objective, point.bound))
+            for point in claim.trace
+            if point.objective is not None and point.bound is not None
+            if math.isfinite(point.objective - point.bound)
+        ),
+    )
+    return outcome, claim.solution
+
+
+def _through_pyomo(run: Run, solver: str) -> tuple[Outcome, Any]:
+    from treegames.models import bridge  # native runs are not charged for Pyomo's memory
+
+    try:
+        versions = {solver: bridge.Solver(solver).version()}
+    except InputError as error:
+        return Outcome(status="missing_solver", message=str(error)), None
+    solution = None
+    with bridge.recording() as solves:
+        try:
+            outcome, solution = _timed(run)
+        except bridge.LicenceLimitError as error:
+            outcome = Outcome(status="licence_limit", message=str(error))
+        except bridge.UnsupportedError as error:
+            outcome = Outcome(status="unsupported", message=str(error))
+    if sizes := [solve.size for solve in solves if solve.size and solve.solver == solver]:
+        size = max(sizes, key=lambda size: size.variables + size.constraints)
+        outcome = replace(
+            outcome, variables=size.variables, constraints=size.constraints, nonzeros=size.nonzeros
+        )
+    if outcome.seconds is not None:
+        solving = sum(solve.solve_seconds for solve in solves)
+        nodes = outcome.nodes or sum(solve.nodes for solve in solves) or None
+        outcome = replace(outcome, build_seconds=max(outcome.seconds - solving, 0.0), nodes=nodes)
+    return replace(outcome, versions=versions), solution
+
+
+def _rescored(run: Run, outcome: Outcome, solution: Any) -> Outcome:
+    """Put our own objective in the place of the contender's."""
+    if solution is None:
+        return replace(outcome, objective=None)
+    try:
+        objective = run.task.rescore(solution)
+    except (WrongAnswerError, InputError) as flaw:
+        return replace(outcome, status="wrong", message=str(flaw), objective=None)
+    claimed, outcome = outcome.objective, replace(outcome, objective=objective)
+    if (
+        claimed is not None
+        and objective is not None
+        and exceeds(objective, claimed, run.limits.gap)
+    ):
+        message = f"reports the objective {claimed:.7g}, but its solution scores {objective:.7g}"
+        return replace(outcome, status="wrong", message=message)
+    if outcome.seconds is not None and outcome.gap is not None:
+        return replace(outcome, trace=(*outcome.trace, (outcome.seconds, outcome.gap)))
+    return outcome
+
+
+def _finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None

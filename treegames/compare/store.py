@@ -1,0 +1,48 @@
+"""Finished runs on disk: one small file each, written atomically, so a kill harms none."""
+
+from pathlib import Path
+
+from treegames.compare.outcome import Outcome
+from treegames.compare.task import Run
+from treegames.core.errors import InputError
+from treegames.core.files import (
+    Format,
+    check_writable,
+    dump_json,
+    parse_json,
+    read_bytes,
+    write_text,
+)
+
+ROW_FORMAT = Format("treegames-comparison-row", 1)
+
+
+class RowStore:
+    """A folder of rows. A file is named by its run's key, so a changed run finds none."""
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
+        check_writable(folder / "row.json")
+        self._folder = folder
+
+    def load(self, run: Run) -> Outcome | None:
+        """The stored outcome of `run`, if there is one."""
+        path = self._path(run)
+        return read_row(path) if path.exists() else None
+
+    def save(self, run: Run, outcome: Outcome) -> None:
+        """Store an outcome, with a description of its run for whoever reads the file."""
+        document = ROW_FORMAT.stamp() | {"run": run.to_json()} | outcome.to_json()
+        write_text(self._path(run), dump_json(document))
+
+    def _path(self, run: Run) -> Path:
+        return self._folder / f"{run.key}.json"
+
+
+def read_row(path: Path) -> Outcome:
+    """Read one stored row."""
+    with ROW_FORMAT.decoding(parse_json(read_bytes(path), path), path) as document:
+        return Outcome.from_json(document)
