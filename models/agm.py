@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pyomo.environ as pyo
 
 from treegames.core.arrays import Floats
@@ -30,9 +31,11 @@ def add_inner_game(
 
     Maximise Σ_i v_i + Σ_i Σ_e φ_i(e)·Q_i(e) over clique marginals Q ≥ 0 that agree on every
     separator, with v_i ≤ w_i Σ_e L(a, t(e))·Q_i(e) for each prediction a. The multipliers of
-    `no_better_prediction` are the predictor's minimax strategy.
+    `no_better_prediction` are the predictor's minimax strategy. `costs` may also hold one
+    matrix for each clique.
     """
     _add_sets(block, cliques)
+    own_costs = np.broadcast_to(costs, (len(weights), *costs.shape[-2:]))
     block.mass = pyo.Var(block.entries, within=pyo.NonNegativeReals)
     block.least_loss = pyo.Var(block.cliques)
 
@@ -44,7 +47,7 @@ def add_inner_game(
         return own == sum(block.mass[parent, entry] for entry in matching)
 
     def no_better_prediction(_: Model, i: int, guess: int) -> Any:
-        prices = (weights[i] * costs[guess]).repeat(cliques.states[i])
+        prices = (weights[i] * own_costs[i, guess]).repeat(cliques.states[i])
         return block.least_loss[i] <= sum(
             price * block.mass[i, e] for e, price in enumerate(prices)
         )

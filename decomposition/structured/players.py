@@ -67,11 +67,15 @@ def recency(age: int) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Equilibria:
-    """The predictor's strategies (cliques × labels), and bounds on each example's game value."""
+    """The predictor's strategies (cliques × labels), and bounds on each example's game value.
+
+    `unsolved` lists the examples whose bounds are further apart than was asked.
+    """
 
     strategies: Floats
     lower: Floats
     upper: Floats
+    unsolved: Ints
 
 
 def solve_games(
@@ -110,7 +114,7 @@ def solve_games(
         unsolved, nodes = np.flatnonzero(is_open), np.flatnonzero(np.repeat(is_open, sizes))
         if not len(unsolved):
             break
-    return Equilibria(best, lower, upper)
+    return Equilibria(best, lower, upper, unsolved)
 
 
 def guaranteed_objective(training: Training, theta: Floats, strategies: Floats) -> float:

@@ -48,9 +48,8 @@ def _read_grid(path: PathLike) -> Table:
     file = read_file(path)
     table = parse_binary(file, ReadOptions(), [])
     table = parse_delimited(file.name, file.text()) if table is None else table
-    rows = [table.header, *map(table.row, range(len(table)))]
-    lines = zip([0, *table.lines.tolist()], rows, strict=True)
-    table = Table.from_rows(table.name, lines, table.unit)
+    if table.header:
+        table = Table.from_rows(table.name, [table.header, *map(table.row, range(len(table)))])
     filled = (table.cells != BLANK).sum(axis=1)
     if not filled.any():
         raise InputError(f"{table.name} is empty")

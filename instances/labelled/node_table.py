@@ -28,10 +28,10 @@ from treegames.instances.options import ReadOptions
 from treegames.instances.table import Table, plain_name
 from treegames.instances.text import counted, listing
 
-_USUAL_NAMES = {
+_USUAL_NAMES: dict[str, tuple[str, ...]] = {
     "example": ("example", "exampleid", "sequence", "sequenceid", "sentence", "sentenceid"),
     "node": ("node", "nodeid", "position"),
-    "parent": ("parent", "parentid", "parents"),
+    "parent": ("parent", "parentid", "parents", "head"),
     "weight": ("weight",),
     "label": ("label",),
 }
@@ -45,22 +45,13 @@ def read_node_table(
 ) -> Corpus:
     """Without a parent column the examples are chains, in the order of their nodes."""
     given = recipe.columns | ({"label": recipe.target} if recipe.target else {})
-    names = {
-        role: (given[role],) if role in given else usual for role, usual in _USUAL_NAMES.items()
-    }
+    names = _USUAL_NAMES | {role: (name,) if name else () for role, name in given.items()}
     table = _with_header(table, names["example"], notes)
-    roles = {role: at for role in names if (at := table.find(*names[role])) is not None}
-    if "example" not in roles:
-        raise InputError(
-            f"{table.name} has no {names['example'][0]!r} column; it has {listing(table.header)}. "
-            "Name the one that groups the rows with --column example=NAME"
-        )
+    roles = _find_roles(table, names, recipe.ignore, notes)
     if recipe.numbers is None:
-        for name in given.values():
+        for name in filter(None, given.values()):
             table.index(name)
         recipe = _choose_features(table, recipe, set(roles.values()), notes)
-    if "parent" in roles and "node" not in roles:
-        raise InputError(f"{table.name} has parents but no node column; see --column node=NAME")
 
     examples, node_names, order = _group(table, roles)
     table, sizes = table.take(order), list(map(len, node_names))
@@ -91,6 +82,27 @@ def _with_header(table: Table, example_names: Sequence[str], notes: list[str]) -
         if table.header.count(name) > 1:
             raise InputError(f"{table.name} has two columns named {name!r}")
     return table
+
+
+def _find_roles(
+    table: Table, names: dict[str, tuple[str, ...]], ignore: Sequence[str], notes: list[str]
+) -> dict[str, int]:
+    skipped = {None, *map(table.find, ignore)}
+    found = {role: table.find(*usual) for role, usual in names.items()}
+    roles = {role: at for role, at in found.items() if at is not None and at not in skipped}
+    if "example" not in roles:
+        raise InputError(
+            f"{table.name} has no example column; it has {listing(table.header)}. Name the one "
+            "that groups the rows with --column example=NAME"
+        )
+    if "parent" not in roles:
+        notes.append("There is no parent column, so the examples are chains.")
+    elif "node" not in roles:
+        raise InputError(f"{table.name} has parents but no node column; see --column node=NAME")
+    if "weight" in roles:
+        name = table.header[roles["weight"]]
+        notes.append(f"{name!r} weighs the loss; with --column weight= it would be a feature.")
+    return roles
 
 
 def _choose_features(table: Table, recipe: Recipe, taken: set[int], notes: list[str]) -> Recipe:

@@ -34,7 +34,7 @@ class FileFlags:
         list[str] | None,
         typer.Option(
             metavar="ROLE=NAME",
-            help="The table's column for example, node, parent or weight. Repeatable.",
+            help="The example, node, parent or weight column; empty for none. Repeatable.",
         ),
     ] = None
 
@@ -44,8 +44,8 @@ class FileFlags:
 
         columns = dict(recipe.columns)
         for given in self.column or ():
-            role, _, name = (part.strip() for part in given.partition("="))
-            if not name:
+            role, equals, name = (part.strip() for part in given.partition("="))
+            if not equals:
                 raise InputError(f"--column takes ROLE=NAME, such as example=word, not {given!r}")
             columns[role] = name
         recipe = replace(recipe, columns=columns)

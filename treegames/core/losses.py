@@ -33,11 +33,11 @@ def label_set(loss: Loss, declared: Iterable[Any] | None, seen: Sequence[Any]) -
         repeats = len(set(labels)) < len(labels)
     except TypeError:
         raise InputError("labels must be single values such as numbers or text") from None
-    check_limit("labels", len(labels), MAX_LABELS)
     if repeats or not labels:
         raise InputError("labels must list one or more labels, each once")
     if any(label is None or label != label or label == math.inf for label in labels):
         raise InputError("a label is missing (None or NaN) or infinite")
+    check_limit("labels", len(labels), MAX_LABELS)
     if declared is not None:
         return labels
     if _numeric(labels):

@@ -1,9 +1,11 @@
 """The three estimators. They share their potentials, and differ in the surrogate loss."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from treegames.core.arrays import Floats, Ints
@@ -117,7 +119,11 @@ class AGM(StructuredEstimator):
 
     def _strategies(self, cliques: Cliques, weights: Floats) -> Floats:
         theta = self._fitted().theta
-        return solve_games(cliques, theta, self._costs(), weights, tolerance=self.tol).strategies
+        games = solve_games(cliques, theta, self._costs(), weights, tolerance=self.tol)
+        if len(games.unsolved):
+            message = f"the minimax strategy of example {games.unsolved[0]} is not within tol"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return games.strategies
 
 
 class CRF(StructuredEstimator):

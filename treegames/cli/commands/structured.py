@@ -10,7 +10,7 @@ from treegames.cli import console
 from treegames.cli.options import AsJson, with_option_groups
 from treegames.cli.structured_options import Decoder, FileFlags, LossFlags, ModelFlags, RecipeFlags
 from treegames.core.errors import InputError
-from treegames.core.files import Json, check_writable, dump_json, write_text
+from treegames.core.files import Json, check_distinct, check_writable, dump_json, write_text
 from treegames.core.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def fit(
     """Train a model on labelled examples."""
     from sklearn.exceptions import ConvergenceWarning
 
+    check_distinct(data, losses.costs, output)
     check_writable(output)
     model = settings.build(losses)
     corpus = opening.read(data, recipe.recipe(), list(model.labels or ()))
@@ -90,6 +91,7 @@ def predict(
     """Label the nodes of new examples."""
     from treegames.instances.text import csv_text
 
+    check_distinct(model_path, data, output)
     check_writable(output)
     model, corpus = _load(model_path, data, opening, decoder)
     labels = model.classes_.tolist()

@@ -1,0 +1,128 @@
+import copy
+import csv
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from structured_samples import BRACKETS, CONLLU, COSTS, ROLES, TABLE, damaged
+
+from treegames.core.monitor import Monitor
+from treegames.structured import AGM, CRF, load_model, read_examples
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "structured-model-v1.json"
+
+
+@pytest.fixture
+def structured(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, content in {"t.csv": TABLE, "c.csv": COSTS, "x.csv": "example,x\n1,2\n1,-2"}.items():
+        Path(name).write_text(content)
+    return lambda line: run("structured", *line.split())
+
+
+@pytest.mark.parametrize("model", ["agm", "crf", "ssvm"])
+@pytest.mark.parametrize("sample", [TABLE, CONLLU, ROLES, BRACKETS], ids=range(4))
+def test_fit_predict_evaluate(structured, model, sample):
+    Path("data").write_text(sample, encoding="utf-8")
+    fitted = structured(f"fit data --model {model} -o m.json --json")
+    assert (fitted.code, fitted.json["status"]) == (0, "converged")
+    assert "objective" in fitted.err
+    assert structured("predict m.json data --json").json["predictions"] == read_examples("data").y
+    scores = structured("evaluate m.json data --json").json
+    assert (scores["mean_loss"], scores["accuracy"], scores["exact_match"]) == (0, 1, 1)
+
+
+def test_the_command_and_the_library_agree(structured):
+    fitted = structured("fit t.csv --costs c.csv --labels high,low --l2 0.5 -o m.json --json")
+    corpus = read_examples("t.csv")
+    model = AGM([[0, 1], [4, 0]], labels=["high", "low"], l2=0.5).fit(corpus.X, corpus.y)
+    assert fitted.json["objective"] == model.objective_
+    assert np.array_equal(load_model("m.json").coef_, model.coef_)
+
+
+def test_evaluate_under_another_loss(structured):
+    structured("fit t.csv --model crf -o m.json")
+    Path("u.csv").write_text(TABLE.replace("3,1,low", "3,1,high"))
+    scores = structured("evaluate m.json u.csv --costs c.csv --json").json
+    assert (scores["mean_loss"], scores["accuracy"]) == pytest.approx((4 / 6, 4 / 5))
+    assert scores["by_label"][0] == {"label": "high", "count": 3, "precision": 1, "recall": 2 / 3}
+    assert "examples wholly right: 50.0%" in structured("evaluate m.json u.csv").out
+
+
+def test_new_files_need_no_labels_and_no_order_of_columns(structured):
+    structured("fit t.csv --model crf -o m.json")
+    Path("u.csv").write_text("y,note,x,example,edge_length\n0,hello,-3,n,\n0,there,3,n,1\n")
+    lines = list(csv.reader(structured("predict m.json u.csv --probabilities").out.splitlines()))
+    assert lines[0] == ["example", "node", "label", "p(high)", "p(low)"]
+    assert [line[2] for line in lines[1:]] == ["low", "high"] and float(lines[1][4]) > 0.9
+
+
+def test_models_from_python_and_of_the_first_version_predict(structured):
+    CRF().fit([[[1.0], [-1.0]]], [[3, 1]]).save("m.json")
+    for model in ("m.json", SAMPLE):
+        assert structured(f"predict {model} x.csv --json").json["predictions"] == [[3, 1]]
+
+
+def test_labels_stay_text(structured):
+    Path("t.csv").write_text(TABLE.replace("high", "=cmd[red]\x1b<b>"))
+    structured("fit t.csv -o m.json")
+    structured("predict m.json t.csv -o p.csv")
+    assert "a,2,'=cmd[red]" in Path("p.csv").read_text()
+    for command in ("predict", "evaluate"):
+        assert "=cmd[red]\\x1b<b>" in structured(f"{command} m.json t.csv").out
+
+
+def test_limits_and_interrupts_keep_the_model(structured, monkeypatch):
+    assert structured("fit t.csv --time-limit 0 --json").json["status"] == "time_limit"
+    assert structured("fit t.csv --max-iter 1 --json").json["status"] == "iteration_limit"
+    monkeypatch.setattr(Monitor, "report", lambda self, *_: setattr(self, "interrupted", True))
+    outcome = structured("fit t.csv --tol 0 -o m.json --json")
+    assert (outcome.code, outcome.json["status"]) == (130, "interrupted")
+    assert load_model("m.json").objective_ == outcome.json["objective"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit missing.csv -o nowhere/m.json", "cannot write"),
+        ("fit t.csv -o t.csv", "named twice"),
+        ("fit t.csv --loss absolute", "--labels"),
+        ("fit t.csv --loss absolute --costs c.csv", "not both"),
+        ("fit t.csv --costs c.csv --labels low,mid", "not among"),
+        ("fit t.csv --model hmm", "unknown model"),
+        ("fit t.csv --model crf --trainer qp", "only to --model agm"),
+        ("fit t.csv --column example", "ROLE=NAME"),
+        ("fit x.csv", "has no label"),
+        (f"predict {SAMPLE} x.csv --decoder mbr", "unknown decoder"),
+        ("evaluate t.csv t.csv", "not JSON"),
+    ],
+)
+def test_bad_input_gets_one_line(structured, line, message):
+    outcome = structured(line + " --json")
+    assert outcome.code == 2 and message in outcome.json["error"]
+
+
+def altered_documents(cases):
+    """The sample model, with one value replaced by another of any kind."""
+    rng, sample = random.Random(0), json.loads(SAMPLE.read_text())
+    values = [None, True, -1, 0, 2.5, 10**30, 1e308, "", "x", [], [[]], [1], ["x"], {}, {"a": 1}]
+    for _ in range(cases):
+        document = holder = copy.deepcopy(sample)
+        while True:
+            place = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+            if not (holder[place] and isinstance(holder[place], dict | list)) or rng.random() < 0.2:
+                break
+            holder = holder[place]
+        holder[place] = rng.choice(values)
+        yield json.dumps(document).encode()
+
+
+@pytest.mark.parametrize("cases", [10, pytest.param(600, marks=pytest.mark.slow)])
+def test_any_model_file_gives_a_result_or_our_error(structured, cases):
+    codes = set()
+    for content in [*damaged(SAMPLE.read_text(), cases), *altered_documents(cases)]:
+        Path("m.json").write_bytes(content)
+        codes.add(structured("predict m.json x.csv --probabilities --json").code)
+    assert codes == {0, 2}
