@@ -15,13 +15,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegames.core.arrays import Label
-from treegames.instances.labels import is_absence, is_date, words
+from treegames.instances.labels import ABSENCE_CODES, is_absence, is_date, words
 from treegames.instances.table import Table, plain_name
-from treegames.instances.vocabulary import ID_ENDINGS, NEVER_PLAYERS, SELDOM_PLAYERS
+from treegames.instances.vocabulary import ID_ENDINGS, NEVER_PLAYERS, SELDOM_PLAYERS, WEIGHT_NAMES
 
 _LONGEST_CHANCE_SERIES = 4  # choices may count up, or all differ, over this many rows
 _MANY_VALUES = 12
-_CLEAR_MAJORITY = 8  # so many columns with the usual values make a lone different one metadata
+_CLEAR_MAJORITY = 5
 _PROSE_LENGTH = 30
 _YEARS = range(1780, 2100)
 
@@ -62,31 +62,59 @@ class _Column:
         return sum(n for value, n in self.counts.items() if value not in values) / self.filled
 
 
+@dataclass(frozen=True)
+class _Crowd:
+    """What the columns have in common.
+
+    Attributes
+    ----------
+    usual
+        The values that most columns have. Empty if there is no such agreement.
+    chosen
+        All values of the columns that look like players.
+    users
+        How many columns have each value.
+    is_clear
+        Whether so many columns keep to the usual values that a different one is no player.
+    """
+
+    usual: set[Label]
+    chosen: set[Label]
+    users: Counter[Label]
+    is_clear: bool
+
+    @classmethod
+    def of(cls, columns: Collection[_Column]) -> "_Crowd":
+        likely = [column for column in columns if not column.sounds_like_metadata]
+        usual = _usual_values(likely)
+        conforming = sum(column.counts.keys() <= usual for column in likely)
+        return cls(
+            usual,
+            {value for column in likely if not column.is_unique for value in column.counts},
+            Counter(value for column in columns for value in column.counts),
+            conforming >= max(_CLEAR_MAJORITY, 0.6 * len(likely)),
+        )
+
+    def shares_nothing_with(self, column: _Column) -> bool:
+        return all(self.users[value] == 1 for value in column.counts)
+
+
 def find_metadata(table: Table, candidates: Iterable[int]) -> dict[int, str]:
     """The columns among the `candidates` that are not players, each with the reason."""
     columns = {at: _summarise(table, at) for at in candidates}
     reasons = {at: reason for at, column in columns.items() if (reason := _by_itself(column))}
+    if list(reasons.values()).count("dates") == len(columns):  # the players choose when to meet
+        return {}
     rest = {at: column for at, column in columns.items() if at not in reasons and column.filled}
-    unsuspected = [column for column in rest.values() if not column.sounds_like_metadata]
-    usual = _usual_values(unsuspected)
-    chosen = {value for column in unsuspected if not column.is_unique for value in column.counts}
-    users = Counter(value for column in rest.values() for value in column.counts)
-    conforming = sum(column.counts.keys() <= usual for column in rest.values())
-    is_clear = conforming >= max(_CLEAR_MAJORITY, 0.75 * len(rest))
+    crowd, in_series = _Crowd.of(rest.values()), _in_series([c.name for c in rest.values()])
     for at, column in rest.items():
-        is_alone = all(users[value] == 1 for value in column.counts)
-        reason = _by_name(column, usual, chosen, is_alone)
-        outnumbers = len(chosen) > 1 and column.size > max(_LONGEST_CHANCE_SERIES, 2 * len(chosen))
-        if not reason and is_alone and column.is_unique and outnumbers:
-            reason = "an id"
-        if usual and not reason:
-            reason = _by_contrast(column, usual) or (
-                "other values" if is_alone and is_clear else ""
-            )
+        reason = _by_name(column, crowd) or _by_look(column, crowd)
+        if not (reason or column.name in in_series):
+            reason = _by_majority(column, crowd)
         if reason:
             reasons[at] = reason
     players = {at: column for at, column in rest.items() if at not in reasons}
-    return reasons | dict.fromkeys(_strays(players, reasons, usual), "among the metadata")
+    return reasons | dict.fromkeys(_strays(players, reasons, crowd.usual), "among the metadata")
 
 
 def _summarise(table: Table, at: int) -> _Column:
@@ -96,6 +124,13 @@ def _summarise(table: Table, at: int) -> _Column:
     numbers = [value for value in keys if not isinstance(value, str)]
     is_sorted = keys == sorted(numbers) and bool((np.diff(positions) >= 0).all())
     return _Column(table.header[at], counts, sum(counts.values()), at == 0, is_sorted)
+
+
+def _in_series(names: list[str]) -> set[str]:
+    """The names that are of one make with most others: p1, p2, p3 or A, B, C."""
+    makes = [re.sub(r"\d+|^.$", "#", name) for name in names]
+    counts = Counter(makes)
+    return {name for name, make in zip(names, makes, strict=True) if 2 * counts[make] > len(names)}
 
 
 def _usual_values(columns: Collection[_Column]) -> set[Label]:
@@ -115,6 +150,8 @@ def _usual_values(columns: Collection[_Column]) -> set[Label]:
 
 
 def _by_itself(column: _Column) -> str:
+    if plain_name(column.name) in WEIGHT_NAMES:
+        return "unused without --weights"
     if plain_name(column.name) in NEVER_PLAYERS:
         return "by name"
     if column.is_first and column.is_nameless and column.filled:
@@ -125,23 +162,39 @@ def _by_itself(column: _Column) -> str:
     return "an id" if column.is_unique and column.size > longest else ""
 
 
-def _by_name(column: _Column, usual: set[Label], chosen: set[Label], is_alone: bool) -> str:
+def _by_name(column: _Column, crowd: _Crowd) -> str:
     """For a name that suggests metadata, whether the values bear it out."""
     if not column.sounds_like_metadata:
         return ""
     if column.is_unique and words(column.name)[-1:] in (["id"], ["index"]):
         return "an id"
-    if usual:
-        departs = column.share_outside(usual) >= 0.5 and not column.counts.keys() <= chosen
+    if crowd.usual:
+        is_new = not column.counts.keys() <= crowd.chosen
+        departs = is_new and column.share_outside(crowd.usual) >= 0.5
         departs |= column.is_serial and column.size > 2
+    elif column.size > 2:
+        departs = column.is_sorted or (column.is_unique and crowd.shares_nothing_with(column))
     else:
-        departs = column.size > 2 and (column.is_sorted or (column.is_unique and is_alone))
+        departs = column.size == 1 and column.filled > 2 and crowd.shares_nothing_with(column)
     return "" if not departs else "an id" if column.is_unique else "by name"
 
 
-def _by_contrast(column: _Column, usual: set[Label]) -> str:
+def _by_majority(column: _Column, crowd: _Crowd) -> str:
+    """Whether the other columns outweigh one that differs from them, whatever it looks like."""
+    is_alone = crowd.shares_nothing_with(column)
+    if is_alone and column.is_unique and column.size > 2 * len(crowd.chosen) > 2:
+        return "an id"
+    # A player with more strategies than the others still has the usual ones among them.
+    lacks_the_usual = 2 * len(column.counts.keys() & crowd.usual) <= len(crowd.usual)
+    departs = column.share_outside(crowd.usual | set(ABSENCE_CODES)) >= 0.4
+    is_evident = crowd.is_clear and column.filled >= _MANY_VALUES
+    return "other values" if is_evident and lacks_the_usual and departs else ""
+
+
+def _by_look(column: _Column, crowd: _Crowd) -> str:
     """For a column that mostly has other values than the usual ones, what they look like."""
-    if column.share_outside(usual) < 0.5:
+    usual = crowd.usual
+    if not usual or column.share_outside(usual) < 0.5:
         return ""
     texts = [value for value in column.counts if isinstance(value, str)]
     are_titles = len(texts) > 2 and all(re.search(r"[\d ]", text) for text in texts)
@@ -175,4 +228,4 @@ def _strays(
     cut_off = {
         at: players[at].counts.keys() for run in runs if 2 * len(run) <= longest for at in run
     }
-    return [at for at, own in cut_off.items() if usual and 2 * len(own & usual) < len(own | usual)]
+    return [at for at, own in cut_off.items() if usual and 2 * len(own & usual) <= len(own | usual)]

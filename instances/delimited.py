@@ -4,14 +4,19 @@ import csv
 import io
 import itertools
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
 
 from treegames.core.errors import InputError
-from treegames.instances.table import Table, check_cells
+from treegames.instances.table import Table, check_cells, check_lines
 
 _DELIMITERS = "\t;|,"  # ties go to the first, since commas also occur inside numbers and names
 _SAMPLE_LINES = 200
+_LAST_LINE = "\0"  # a quote that is never closed swallows it, which is how that is noticed
 _DECLARATION = re.compile(r'"?sep=(.)"?[ \t]*(?=[\r\n])', re.IGNORECASE)
 
 
@@ -19,10 +24,13 @@ def parse_delimited(name: str, text: str, delimiter: str | None = None) -> Table
     """Split text into cells."""
     if declared := _DECLARATION.match(text):  # Excel's way to state the delimiter
         text, delimiter = text[declared.end() :], delimiter or declared[1].strip('"')
+    check_lines(name, text)
     content = text.encode(errors="replace")
     delimiter = delimiter or _find_delimiter(content)
     check_cells(name, text.count(delimiter) if delimiter != " " else 0)
-    return Table.from_rows(name, _rows(name, content, delimiter), unit="line")
+    ends = array("i", [0])
+    table = Table.from_rows(name, _rows(name, content, delimiter, ends))
+    return replace(table, lines=np.asarray(ends)[table.lines - 1] + 1, unit="line")
 
 
 def _lines(content: bytes, delimiter: str) -> Iterator[str]:
@@ -50,20 +58,19 @@ def _find_delimiter(content: bytes) -> str:
     return best if agreement(best) else ","
 
 
-def _rows(name: str, content: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    # A quote that is never closed swallows this last line, which is how it is noticed.
-    last_line = "\0"
-    lines = itertools.chain(_lines(content, delimiter), [last_line])
+def _rows(name: str, content: bytes, delimiter: str, ends: "array[int]") -> Iterator[list[str]]:
+    """The rows, while `ends` collects the line on which each ends."""
+    lines = itertools.chain(_lines(content, delimiter), [_LAST_LINE])
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    line = 1
     try:
         for row in reader:
-            if row and row[-1].endswith(last_line):
-                if row == [last_line] and line == reader.line_num:
+            if row and _LAST_LINE in row[-1]:
+                if reader.line_num == ends[-1] + 1:
                     return
                 break
-            yield line, row
-            line = reader.line_num + 1
+            ends.append(reader.line_num)
+            yield row
+        cause = "; is the file truncated?"
     except csv.Error as error:
-        raise InputError(f"{name}, line {line}: a quote is not closed, or {error}") from error
-    raise InputError(f"{name}, line {line}: a quote is never closed; is the file truncated?")
+        cause = f", or {error}"
+    raise InputError(f"{name}, line {ends[-1] + 1}: a quote is never closed{cause}")

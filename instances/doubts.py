@@ -7,11 +7,10 @@ import numpy as np
 
 from treegames.core.arrays import Label
 from treegames.instances.choices import Choices
-from treegames.instances.labels import NO_WORDS, YES_WORDS, key
+from treegames.instances.labels import ABSENCE_CODES, NO_WORDS, YES_WORDS, key
 from treegames.instances.members import distinct_names
 from treegames.instances.text import counted, listing
 
-_USUAL_ABSENCE_CODES = (0, 9, 99, 999, -1, -9, -99, -999)
 _MOST_CODES = 10
 _FEWEST_CHOICES = 20  # the usual floor in studies of roll calls
 
@@ -43,14 +42,14 @@ def doubt_labels(choices: Choices, strategies: Sequence[Sequence[Label]]) -> Ite
         )
     if len(usual) < 3:
         return
-    codes = [code for code in _USUAL_ABSENCE_CODES if code in usual]
-    if set(usual) - set(codes[1:]) == {0, 1}:  # then 0 is the "no"
+    codes = [code for code in ABSENCE_CODES if code in usual]
+    if set(usual) - set(codes[1:]) == {0, 1} and -1 not in usual:  # then 0 is the "no"
         del codes[0]
     if codes and len(usual) <= _MOST_CODES:
         yield (
             f"Read {listing(usual, _MOST_CODES)} as {len(usual)} strategies; if "
-            f"{' or '.join(map(str, codes))} marks an absence or a non-member, pass "
-            f"--missing={','.join(map(str, codes))}."
+            f"{' or '.join(map(str, codes))} marks an absence or a non-member, say so, as in "
+            f"--missing={codes[0]}."
         )
     for side in (YES_WORDS, NO_WORDS):
         if len(same := [label for label in usual if key(str(label)) in side]) > 1:

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treegames.core.errors import InputError, import_extra
+from treegames.core.limits import MAX_FILE_BYTES, check_limit
 from treegames.instances.table import BLANK, Table, check_cells
 from treegames.instances.text import File, listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_SHEET_ROWS = 2**20  # as many as Excel has; a damaged file may number a row far beyond
 _CODED_COLUMNS = {"justicename", "cast_code"}  # publishers' files, whose codes we interpret
 
 
@@ -60,7 +62,7 @@ def _from_lists(name: str, rows: Iterable[Any]) -> Table:
     rows = list(rows)
     if not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
         raise InputError(f"each entry of {name} must be a row, with one action a player")
-    table = Table.from_rows(name, enumerate(([*map(_cell_text, row)] for row in rows), 1))
+    table = Table.from_rows(name, ([*map(_cell_text, row)] for row in rows))
     if len({len(row) for row in rows}) == 1 and not any(isinstance(c, str) for c in rows[0]):
         return table.with_positional_names()
     return table
@@ -104,7 +106,10 @@ def parse_parquet(file: File) -> Table:
     parquet = import_extra("pyarrow.parquet", "parquet")
     with _parsing(file, "Parquet"):
         stored = parquet.ParquetFile(io.BytesIO(file.content))
-        check_cells(file.name, stored.metadata.num_rows * stored.metadata.num_columns)
+        about = stored.metadata
+        check_cells(file.name, about.num_rows * about.num_columns)
+        size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+        check_limit(f"bytes in {file.name} when unpacked", size, MAX_FILE_BYTES)
         return _from_frame(file.name, stored.read(use_threads=False).to_pandas(use_threads=False))
 
 
@@ -127,8 +132,10 @@ def parse_workbook(file: File, sheet: str | None, notes: list[str]) -> Table:
 
     def parse(page: Any) -> Table:
         page.reset_dimensions()  # some writers state them wrongly
-        rows = ([*map(_cell_text, row)] for row in page.iter_rows(values_only=True))
-        return replace(Table.from_rows(file.name, enumerate(rows, 1)), widths=None)
+        rows = (
+            [*map(_cell_text, row)] for row in page.iter_rows(max_row=_SHEET_ROWS, values_only=True)
+        )
+        return replace(Table.from_rows(file.name, rows), widths=None)
 
     with _parsing(file, "Excel"):
         book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)

@@ -108,7 +108,7 @@ def _is_data(table: Table, row: int, notes: list[str] | None = None) -> bool:
             return True
     if notes is not None and choices >= set(values):  # players 0, 1 with the strategies 0, 1
         notes.append(
-            f"Read {table.unit} {table.lines[row]} ({listing(values)}) as the header; if it is a "
+            f"Read {table.unit} {table.lines[row]} ({listing(table.row(row))}) as the header; if it is a "
             "row of choices, pass --header 0."
         )
     return False
@@ -156,12 +156,16 @@ def _without_remarks(body: Table) -> Table:
 
 
 def _ends_in_footer(body: Table) -> bool:
-    first, *others = np.flatnonzero(body.cells[-1] != BLANK)
-    text = body.row(-1)[first]
-    is_prose = " " in text and not is_absence(key(text)) and body.cells.shape[1] > 1
-    is_note = is_prose and first == 0 and (not others or (":" in text and not body.cells[-1, -1]))
-    is_footer = is_note or bool(_TOTAL.fullmatch(text))
-    return is_footer and not (body.cells[:-1] == body.cells[-1, first]).any()
+    """Whether the last row is one of totals, or a note in its first cells."""
+    cells = body.row(-1)
+    text, *others = filter(None, cells)
+    if _TOTAL.fullmatch(text):
+        is_footer = not any(isinstance(key(other), str) for other in others)
+    else:
+        stands_apart = body.lines[-1] > body.lines[-2] + 1 or text.count(" ") > 2
+        is_note = ": " in f"{text} " or (" " in text and stands_apart and not others)
+        is_footer = is_note and bool(cells[0]) and not cells[-1]
+    return is_footer and not (body.cells[:-1] == body.cells[-1, cells.index(text)]).any()
 
 
 def _fit_to_header(body: Table, first: Table) -> Table:

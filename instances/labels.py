@@ -33,6 +33,9 @@ ABSENCE_WORDS = frozenset(
 )
 """These are absences among votes, but may be strategies in other games: none, low, high."""
 
+ABSENCE_CODES = (0, 9, 99, 999, -1, -9, -99, -999)
+"""These often mark absences, but only the user can say so."""
+
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|\.[0-9]+)(e[-+]?[0-9]{1,3})?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _LARGEST_EXACT_INTEGER = 2**53

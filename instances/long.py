@@ -1,5 +1,7 @@
 """Tables in long form: one row for each item and player."""
 
+import itertools
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +19,8 @@ from treegames.instances.text import counted
 from treegames.instances.vocabulary import CHOICE_NAMES, GROUP_NAMES, ITEM_NAMES, PLAYER_NAMES
 
 NO_ROW = -1
-_FEWEST_ROWS_TO_TELL = 12  # below this, any three columns can look like long form
+_FEWEST_ROWS_TO_TELL = 12  # below this, any two columns can form a grid by chance
+_MOST_COLUMNS_TO_TELL = 8
 
 
 @dataclass(frozen=True)
@@ -35,27 +38,32 @@ def find_roles(table: Table, options: ReadOptions) -> Roles | None:
         if len(set(columns := [*map(table.index, options.long_columns)])) < 3:
             raise InputError("--long-columns takes the names of three columns: ITEM,PLAYER,CHOICE")
         return Roles(columns[:-2], *columns[-2:])
-    _, player, choice = named = _find_by_name(table)
+    item, player, choice = _find_by_name(table)
     is_named = None not in (player, choice) and _repeats(table, player)
     is_long = options.layout == "long" or (is_named and not _has_alike_columns(table))
-    unnamed = [at for at in range(3) if at not in named] if len(table.header) == 3 else []
-    found = [unnamed.pop(0) if at is None else at for at in named if at is not None or unnamed]
-    if len(found) < 3:
-        if is_long:
-            raise InputError(
-                f"{table.name} seems to be in long form; name its columns with --long-columns "
-                "ITEM,PLAYER,CHOICE, or else pass --layout columns"
-            )
-        return None
-    roles = Roles(found[:1], *found[1:])
-    return roles if is_long or (len(table.header) == 3 and _has_long_shape(table, roles)) else None
+    if is_long and len(table.header) == 3:
+        unnamed = [at for at in range(3) if at not in (item, player, choice)]
+        item, player, choice = (
+            unnamed.pop(0) if at is None else at for at in (item, player, choice)
+        )
+    if is_long and item is not None and player is not None and choice is not None:
+        return Roles([item], player, choice)
+    shaped = _find_by_shape(table)
+    if len(shaped) == 1:
+        return shaped[0]
+    if shaped or is_long:
+        raise InputError(
+            f"{table.name} seems to be in long form; name its columns with --long-columns "
+            "ITEM,PLAYER,CHOICE, or else pass --layout columns"
+        )
+    return None
 
 
 def _find_by_name(table: Table) -> tuple[int | None, int | None, int | None]:
     endings = ("name", "", "id", "number", "no", "num")
     choice = table.find(*CHOICE_NAMES)
     player = table.find(*(name + ending for name in PLAYER_NAMES for ending in endings))
-    if player is None and choice is None and len(table.header) != 3:
+    if player is None and choice is None:
         return None, None, None
     items = (table.find(name + ending) for name in [*ITEM_NAMES, "date"] for ending in endings)
     repeating = (at for at in items if at not in (player, choice) and _repeats(table, at))
@@ -73,17 +81,37 @@ def _has_alike_columns(table: Table) -> bool:
     return any(count >= 3 and 2 <= len(values) < len(sample) for values, count in sets.items())
 
 
-def _has_long_shape(table: Table, roles: Roles) -> bool:
-    """Whether items and players form a grid, each pair once, as choices would hardly do."""
-    (items, item), (players, player) = table.distinct(roles.item[0]), table.distinct(roles.player)
-    choices = table.values(roles.choice)
-    return (
-        _FEWEST_ROWS_TO_TELL <= len(table) == len(np.unique(item * len(players) + player))
-        and 2 * len(table) > len(items) * len(players)
-        and len(players) > 1
-        and len(items) > len(choices)
-        and (not choices >= set(players) or len(items) > 2 * len(players))
-    )
+def _find_by_shape(table: Table) -> list[Roles]:
+    """The readings in which items and players form a grid, each pair once, as choices hardly do."""
+    if len(table) < _FEWEST_ROWS_TO_TELL or len(table.header) > _MOST_COLUMNS_TO_TELL:
+        return []
+    columns = [table.distinct(at) for at in range(len(table.header))]
+    sizes = [len(keys) for keys, _ in columns]
+    varying = [at for at, size in enumerate(sizes) if 1 < size < len(table)]
+
+    def pairs(one: int, other: int) -> int:
+        return len(np.unique(columns[one][1] * sizes[other] + columns[other][1]))
+
+    def is_grid(one: int, other: int) -> bool:
+        fill = len(table) / (sizes[one] * sizes[other])
+        return (0.4 if len(table) > 100 else 0.8) <= fill <= 1 and pairs(one, other) == len(table)
+
+    def is_named_like_players(at: int) -> bool:
+        return all(
+            isinstance(value, str) and not re.search(r"\d", value) for value in columns[at][0]
+        )
+
+    for grid in itertools.combinations(varying, 2):
+        if is_grid(*grid):
+            item, player = sorted(grid, key=is_named_like_players)
+            return [
+                Roles([item], player, at)
+                for at in varying
+                if sizes[at] < max(sizes[item], sizes[player])
+                and all(pairs(at, side) > sizes[side] for side in grid)
+                and at not in grid
+            ]
+    return []
 
 
 def number_items(table: Table, columns: Sequence[int]) -> Ints:

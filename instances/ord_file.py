@@ -10,7 +10,7 @@ from treegames.core.arrays import Ints
 from treegames.core.errors import InputError
 from treegames.core.limits import MAX_PLAYERS, check_limit
 from treegames.instances.congress import Seat
-from treegames.instances.table import check_cells
+from treegames.instances.table import check_cells, check_lines
 
 _FIRST_VOTE = 36
 _MEMBER = re.compile(
@@ -46,6 +46,7 @@ def is_ord(name: str, text: str) -> bool:
 def parse_ord(name: str, text: str) -> OrdFile:
     """Parse an `.ord` file. Blank lines, and lines that begin with #, are skipped."""
     check_cells(name, len(text))
+    check_lines(name, text)
     seats: dict[int, Seat] = {}
     votes: dict[int, str] = {}
     congresses: set[int] = set()

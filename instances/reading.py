@@ -1,5 +1,6 @@
 """`read`: tell what a file or an object holds, and hand it to its reader."""
 
+import io
 import os
 import re
 from dataclasses import replace
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from treegames.core.errors import InputError
-from treegames.core.files import PathLike, parse_json
+from treegames.core.files import parse_json
+from treegames.core.limits import MAX_ROWS, check_limit
 from treegames.core.observations import Observations, Source
 from treegames.instances.ballots import Ballots, Member
 from treegames.instances.court import is_court, read_court
@@ -25,12 +27,13 @@ from treegames.instances.options import ReadOptions, flag
 from treegames.instances.ord_file import is_ord
 from treegames.instances.selection import select
 from treegames.instances.table import Table
-from treegames.instances.text import counted, read_file
+from treegames.instances.text import File, counted, read_file, unpack
 from treegames.instances.voteview import is_voteview, read_ord, read_votes
 from treegames.instances.wide import has_players_as_rows, read_columns, read_rows
 
 _GRAPH_SUFFIX = re.compile(r"\.(col|hcp|g6|s6|graphml|gml|dimacs)(\.gz)?$", re.IGNORECASE)
 _JSON = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*[\[{])')
+_PEEK_CHARACTERS = 100_000
 _PLAYER_OPTIONS = {"players", "exclude", "group", "first"}
 _VOTEVIEW_OPTIONS = {"congress", "chamber", "members_file", "rollcalls_file"}
 
@@ -44,7 +47,8 @@ def read(source: Any, **options: Any) -> Observations:
     Parameters
     ----------
     source
-        A path, "-" for standard input, a DataFrame, an array, a list of rows, or observations.
+        A path, "-" for standard input, an open file, a DataFrame, an array, a list of rows, or
+        observations.
     sheet, encoding, delimiter
         The sheet of a workbook or the file in a zip archive, and how text is written.
     header, skip
@@ -95,13 +99,16 @@ def read_instance(source: Any, **options: Any) -> Instance:
     if isinstance(source, Observations | Instance):
         return _narrow(source if isinstance(source, Instance) else Instance(source), parsed, notes)
     if isinstance(source, str | os.PathLike):
-        return _read_path(source, parsed, notes)
+        path = None if source == "-" else Path(source)
+        return _read_file(read_file(source, member=parsed.sheet), path, parsed, notes)
+    if isinstance(source, io.IOBase):
+        content = source.read()
+        file = File("the stream", content.encode() if isinstance(content, str) else content)
+        return _read_file(unpack(file, parsed.sheet), None, parsed, notes)
     return Instance(select(_recognise(from_memory(source), None, parsed, notes), parsed, notes))
 
 
-def _read_path(source: PathLike, options: ReadOptions, notes: list[str]) -> Instance:
-    file = read_file(source, member=options.sheet)
-    path = None if source == "-" else Path(source)
+def _read_file(file: File, path: Path | None, options: ReadOptions, notes: list[str]) -> Instance:
     if _GRAPH_SUFFIX.search(file.name):
         raise InputError(f"{file.name} is a graph; make an instance of it with `treegames reduce`")
     table = parse_binary(file, options, notes)
@@ -115,10 +122,21 @@ def _read_path(source: PathLike, options: ReadOptions, notes: list[str]) -> Inst
             return _narrow(instance, options, notes)
         if options.layout is None and text.strip() and is_ord(file.name, text):
             return Instance(select(read_ord(file.name, text, path, options, notes), options, notes))
+        _check_rows(file.name, text, options)
         table = parse_delimited(file.name, text, options.delimiter)
         del text
     del file  # a large file's text should not outlive its table
     return Instance(select(_recognise(table, path, options, notes), options, notes))
+
+
+def _check_rows(name: str, text: str, options: ReadOptions) -> None:
+    """Refuse too many rows before splitting them all, unless they begin like a long form."""
+    rows = text.count("\n") - 1
+    if rows > MAX_ROWS:
+        start = text[:_PEEK_CHARACTERS].rpartition("\n")[0]
+        table = split_header(parse_delimited(name, start, options.delimiter), options, [])
+        if not (is_voteview(table) or find_roles(table, options)):
+            check_limit(f"rows in {name}", rows, MAX_ROWS)
 
 
 def _recognise(table: Table, path: Path | None, options: ReadOptions, notes: list[str]) -> Ballots:

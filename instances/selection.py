@@ -67,8 +67,8 @@ def _choose_players(ballots: Ballots, options: ReadOptions, notes: list[str]) ->
     if len(ballots.members) - len(aside) < 2 and len(chosen) < 2 and options.players is None:
         besides = f" besides {listing(aside)}" if aside else ""
         raise InputError(
-            f"a game needs at least 2 players, and {ballots.name} has {len(chosen)}{besides}; see "
-            + ("--players and --layout" if aside else "--delimiter")
+            f"a game needs at least 2 players, and {ballots.name} has {len(chosen)}{besides}; "
+            "see --players, --layout and --delimiter"
         )
     if not chosen:
         raise InputError("the options leave no players")

@@ -17,7 +17,10 @@ from treegames.core.limits import MAX_CELLS, check_limit
 from treegames.instances.labels import is_absence, key, words
 from treegames.instances.text import listing, unguard
 
+MAX_LINES = 50_000_000
+
 BLANK = 0
+_BATCH_CELLS = 500  # small batches die young, before the garbage collector visits them
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 
@@ -66,28 +69,22 @@ class Table:
         return cls(name, list(positions), cells, lines, tuple(map(tidy, header)))
 
     @classmethod
-    def from_rows(
-        cls, name: str, rows: Iterable[tuple[int, Sequence[str]]], unit: str = "row"
-    ) -> "Table":
-        """A table from numbered rows of any lengths, without ever holding all their text."""
+    def from_rows(cls, name: str, rows: Iterable[Sequence[str]]) -> "Table":
+        """A table from rows of any lengths, without ever holding all their text."""
         positions: dict[str, int] = defaultdict(itertools.count(1).__next__, {"": BLANK})
-        position = positions.__getitem__
-        flat, lines, lengths, widest = array("i"), array("i"), array("i"), 0
-        for line, row in rows:
-            if row:
-                if len(row) > widest or not len(lines) % 1024:
-                    widest = max(widest, len(row))
-                    check_cells(name, (len(lines) + 1) * widest)
-                flat.extend(map(position, row))
-                lines.append(line)
-                lengths.append(len(row))
-        check_cells(name, len(lines) * widest)
-        widths = np.asarray(lengths)
-        cells = np.zeros((len(lines), widest), dtype=np.int32)
+        rows, flat, lengths, widest, filled = iter(rows), array("i"), array("i"), 1, 0
+        while batch := list(itertools.islice(rows, 1 + _BATCH_CELLS // widest)):
+            sizes = list(map(len, batch))
+            widest, filled = max(widest, *sizes), filled + len(sizes) - sizes.count(0)
+            check_cells(name, filled * widest)
+            flat.fromlist([*map(positions.__getitem__, itertools.chain.from_iterable(batch))])
+            lengths.fromlist(sizes)
+        written = np.flatnonzero(lengths)
+        widths = np.asarray(lengths)[written]
+        cells = np.zeros((filled, widest), dtype=np.int32)
         cells[np.arange(widest) < widths[:, np.newaxis]] = flat
         del flat
-        table = cls.from_cells(name, positions, cells)
-        return replace(table, lines=np.asarray(lines), widths=widths, unit=unit)
+        return replace(cls.from_cells(name, positions, cells), lines=written + 1, widths=widths)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -181,6 +178,11 @@ class Table:
 def check_cells(name: str, cells: int) -> None:
     """Refuse a table that is too large to hold."""
     check_limit(f"cells in {name}", cells, MAX_CELLS)
+
+
+def check_lines(name: str, text: str) -> None:
+    """Refuse text with more lines than any table needs, even in long form."""
+    check_limit(f"lines in {name}", max(text.count("\n"), text.count("\r")), MAX_LINES)
 
 
 def tidy(text: str) -> str:

@@ -99,7 +99,11 @@ def read_file(path: PathLike, *, member: str | None = None) -> File:
     member
         The file to take from a zip archive that holds several.
     """
-    file = _read_packed(path)
+    return unpack(_read_packed(path), member)
+
+
+def unpack(file: File, member: str | None = None) -> File:
+    """Undo the packing of content that is already in memory."""
     limit = max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * len(file.content))
     for _ in range(_MAX_PACKING_DEPTH + 1):
         inner = _unzip(file, member, limit) or _decompress(file, limit)
@@ -199,7 +203,8 @@ def _choose_member(file: File, names: list[str], member: str | None) -> str:
 
 def listing(things: Iterable[object], most: int = 8) -> str:
     """A short list for a message: "a, b, c and 12 more"."""
-    words = [word if len(word) <= 40 else word[:39] + "…" for word in map(str, things)]
+    lines = (" ".join(str(thing).splitlines()) for thing in things)
+    words = [line if len(line) <= 60 else line[:59] + "…" for line in lines]
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -19,9 +19,11 @@ CHOICE_NAMES = (
 ).split()
 GROUP_NAMES = "party group faction caucus bloc coalition class".split()
 
+WEIGHT_NAMES = "weight weights count freq frequency".split()
+
 NEVER_PLAYERS = frozenset(
-    "date datetime timestamp year yr quarter qtr semester sem term session congress chamber "
-    "result outcome passed adopted unanimous weight weights count freq frequency total yeas nays "
+    "date datetime timestamp year yr quarter qtr semester sem term session "
+    "result outcome passed adopted unanimous count total yeas nays "
     "ayes noes tally note notes comment comments remarks description desc title topic category "
     "url rollnumber rollcall".split()
 )
@@ -30,6 +32,6 @@ SELDOM_PLAYERS = frozenset(  # their values decide, as there were a Justice Day 
     + GROUP_NAMES
     + "month mo day dy week time type kind state district region name label source status".split()
     + "subject code key no nr num number # margin sponsor author committee area pass".split()
-    + "yes yea nay venue location place legislature court meeting".split()
+    + "yes yea nay venue location place legislature congress chamber court meeting".split()
 )
 ID_ENDINGS = frozenset("id ids no nr num number # code key name type".split())

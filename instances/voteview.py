@@ -117,6 +117,8 @@ def read_votes(table: Table, path: Path | None, options: ReadOptions, notes: lis
     check_repeats(table, rows[item, voter], table.index("cast_code"), "drop one with --skip", notes)
 
     listed = _listed_seats(scope, options, notes)
+    if not listed and table.find("bioname") is not None:  # the user has joined the two files
+        listed = _seats(table.take(np.sort(np.unique(voter, return_index=True)[1])))
     column = {number: at for at, number in enumerate(ids.tolist())}
     unlisted = [number for number in column if number not in listed]
     if unlisted:
@@ -164,7 +166,10 @@ def _listed_seats(scope: _Scope, options: ReadOptions, notes: list[str]) -> dict
     if table is None:
         return {}
     notes.append(f"Names are from {table.name}.")
+    return _seats(table)
 
+
+def _seats(table: Table) -> dict[int, Seat]:
     def codes(name: str) -> list[int]:
         at = table.find(name)
         return (

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegames.core.limits import MAX_PLAYERS, check_limit
+from treegames.core.limits import MAX_PLAYERS, MAX_ROWS, check_limit
 from treegames.instances.ballots import Ballots, Member
 from treegames.instances.columns import find_metadata
 from treegames.instances.labels import is_date, key, words
@@ -29,7 +29,9 @@ _ITEM_STEMS = (*ITEM_NAMES, "v", "q", "r", "hr", "s")
 
 def read_columns(table: Table, options: ReadOptions) -> Ballots:
     """Read a table whose players are columns."""
-    check_limit("columns", len(table.header), _MOST_COLUMNS)
+    if len(table.header) > _MOST_COLUMNS:
+        check_limit("players", len(table.header), MAX_PLAYERS)
+    check_limit("rows", len(table), MAX_ROWS)
     columns = [at for at, name in enumerate(table.header) if not options.is_context(name)]
     reasons = {table.index(name): "selects rows" for name in options.conditions}
     if options.players is None:
@@ -45,7 +47,8 @@ def read_columns(table: Table, options: ReadOptions) -> Ballots:
 
 def read_rows(table: Table, options: ReadOptions, notes: list[str]) -> Ballots:
     """Read a table whose players are rows, by turning it round."""
-    check_limit("rows, which are read as players here", len(table), _MOST_COLUMNS)
+    if len(table) > _MOST_COLUMNS:
+        check_limit("players", len(table), MAX_PLAYERS)
     names, group, full_name = _name_column(table), table.find(*GROUP_NAMES), table.find("full name")
     others = [at for at in range(len(table.header)) if at not in (names, group, full_name)]
     facts = _facts_about_players(table, others)

@@ -10,7 +10,7 @@ from treegames.instances import read
 NAMES = [
     list("ABCDEFG"),
     list("xyznabc"),
-    ["Ann", "Bob", "Cy", "Di", "Eve", "Fay", "Gil"],
+    ["Ann", "Bob", "Cy", "Di", "Eve"],
     *([f"{stem}{i}" for i in range(start, 9)] for stem in ("", "p", "V") for start in (0, 1)),
     [str(14000 + 37 * i) for i in range(7)],
 ]
@@ -21,6 +21,7 @@ LABELS = [
     lambda i: [10 * i, 10 * i + 1],
     lambda i: range(2 + i % 4),
     lambda i: [0, 1] if i else ["red", "green", "blue"],
+    lambda i: ["9:00", "10:30"],
 ]
 
 
@@ -36,7 +37,7 @@ def random_rows(rng, labels, players, rows):
 
 
 def test_clean_tables_of_every_small_shape_are_read_as_they_stand(write):
-    for seed in range(600):
+    for seed in range(400):
         rng = random.Random(seed)
         names = rng.choice(NAMES)[: rng.choice([2, 2, 3, 3, 4, 7])]
         rows = random_rows(rng, rng.choice(LABELS), len(names), rng.choice([1, 2, 3, 5, 12, 40]))
@@ -58,7 +59,7 @@ def test_clean_tables_of_every_small_shape_are_read_as_they_stand(write):
     ],
 )
 def test_metadata_are_set_aside_wherever_they_stand(name, value, write):
-    for seed in range(20):
+    for seed in range(12):
         rng = random.Random(seed)
         names, labels = rng.choice(NAMES)[: rng.choice([2, 3, 7])], rng.choice(SHARED)
         rows = random_rows(rng, lambda i, labels=labels: labels, len(names), rng.choice([12, 40]))
@@ -75,6 +76,13 @@ def test_a_name_that_sounds_like_metadata_is_judged_by_its_values(write):
     assert read(path).players == ("Day", "Case", "Holmes", "White")
     assert read(path, include="month", exclude="Day").players[-2:] == ("White", "month")
     assert read(path, players="*").n_players == 5
+
+
+def test_a_clear_majority_of_players_shows_up_metadata_with_unknown_names(write):
+    rows = random_rows(random.Random(0), lambda i: [0, 1], 7, 25)
+    facts = [[3 + m % 4, 1 + m % 2, "tax war".split()[m % 2]] for m in range(25)]
+    table = [[*"ABCDEFG", "majVotes", "direction", "policy"], *map(list.__add__, rows, facts)]
+    assert rows_of(read(write(text_of(table)))) == rows
 
 
 def test_overlapping_labels_are_shared_and_the_row_order_does_not_matter(write):

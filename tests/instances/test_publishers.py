@@ -79,6 +79,13 @@ def test_votes_without_their_companions(write):
     assert read(path, session=2, **given).players == ("ABLE", "LEE", "TURN", "HEIR")
 
 
+def test_votes_joined_with_their_members(write):
+    votes, members = (pd.read_csv(io.StringIO(text)) for text in (VOTES, MEMBERS))
+    joined = members.drop(columns=["congress", "chamber"]).merge(votes)
+    assert read(joined).roster.groups == read(write(ORD)).roster.groups
+    assert rows_of(read(joined)) == SENATE
+
+
 def test_a_file_of_several_chambers_and_congresses(write):
     body = VOTES.split("\n", 1)[1]
     path = write(VOTES + body.replace("Senate", "House") + body.replace("101,", "102,"))

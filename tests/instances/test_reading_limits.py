@@ -62,10 +62,14 @@ def test_a_small_file_cannot_ask_for_a_huge_table(write):
     assert refusal_peak(write(sparse), "too large: .* cells") < 32
 
 
+def test_too_many_rows_are_refused_unsplit(write):
+    assert refusal_peak(write("A,B\n" + "0,1\n" * 5_000_001), "5,000,001 rows") < 64
+
+
 def test_the_limits_on_players_and_strategies():
     with pytest.raises(InputError, match="5,001 players, and the limit is 5,000"):
         read(np.ones((2, 5001)))
-    with pytest.raises(InputError, match="'p0' has 1,001 strategies.*--exclude"):
+    with pytest.raises(InputError, match=r"'p0' has 1,001 strategies.*--exclude"):
         read(np.arange(2002).reshape(-1, 2), players="*")
 
 

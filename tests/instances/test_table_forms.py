@@ -74,6 +74,7 @@ FORMS = {
     "comments": f"# a comment, with, a few, more, commas\n{HEADER}\n# another\n{BODY}",
     "numpy's header": "# " + CLEAN,
     "footnotes": CLEAN + "\nSource: the minutes\n",
+    "a closing note": CLEAN + "\nCounted twice\n",
     "totals": with_column("id", str) + "Total,5,5,3,7\n",
     "two files joined": text_of([*TABLE[:4], PLAYERS, *TABLE[4:]]),
     "R's row names": HEADER + "\n" + text_of([m, *row] for m, row in enumerate(ROWS)),
@@ -96,6 +97,10 @@ FORMS = {
     "long, without absences": text_of([("bill", "member", "vote"), *(r for r in LONG if r[2])]),
     "long, reordered": text_of(r[::-1] for r in [("vote_id", "Legislator", "Vote"), *LONG]),
     "long, in other words": text_of([("scrutin", "nom", "voix"), *LONG]),
+    "long, as pandas melts it": frame().reset_index().melt("index").to_csv(),
+    "long, with a party": text_of(
+        [("nom", "parti", "scrutin", "voix")] + [(p, p < "C", m, v) for m, p, v in LONG]
+    ),
     "long, without a header": text_of(LONG),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
@@ -140,6 +145,7 @@ def test_standard_input(monkeypatch):
         frame().to_dict("records"),
         pd.DataFrame(LONG, columns=["item", "player", "choice"]),
         TABLE,
+        io.StringIO(CLEAN),
     ],
 )
 def test_objects_take_the_same_road(source, write):
@@ -220,6 +226,7 @@ def test_long_form_with_items_named_by_two_columns(write):
         ('A,B\n0,1\n1,"0\n1,1\n', "line 3: a quote is never closed"),
         ("A,B,A\n0,1,1\n1,1,0\n", "2 players named 'A'"),
         ("x,y,player,choice\n1,a,A,0\n1,a,B,1\n2,b,A,1\n", "--long-columns"),
+        (text_of([list("wxyz"), *((*row, row[2]) for row in LONG)]), "seems to be in long form"),
         (b"\x00\x01\x02\xff\x81" * 9, "corrupt"),
         (FORMS["gzip"][:-9], "truncated or corrupt gzip"),
         (FORMS["zip"][:-30], "truncated or corrupt zip"),
