@@ -17,14 +17,14 @@ from treegames.models.potentials import Potentials
 
 
 class Hinge:
-    """Adds the slacks and their constraints to a block, for the players in `neighbours`.
+    """Adds slacks of 0 or more and their constraints to a block, for the players in `neighbours`.
 
     For player i, each row m in which it chose y_i, and each other strategy a::
 
-        beats_deviation[i, m, a]:  slack[i, m] ≥ 1 + f(a, y_−i) − f(y),   slack[i, m] ≥ 0
+        beats_deviation[i, m, a]:  hinge_slack[i, m] ≥ 1 + f(a, y_−i) − f(y)
 
     Rows that look the same to the player are merged into the first of them. With shared slack
-    there is only slack[i, 0].
+    there is only hinge_slack[i, 0].
 
     Attributes
     ----------
@@ -53,20 +53,21 @@ class Hinge:
                 self._gains[i, m, a] = gain
 
         def beats_deviation(_: Model, i: int, m: int, a: int) -> Any:
-            return block.slack[self._slack_index(i, m)] >= self._gains[i, m, a]
+            return block.hinge_slack[self._slack_index(i, m)] >= self._gains[i, m, a]
 
-        block.slack = pyo.Var(list(costs), domain=pyo.NonNegativeReals, initialize=0.0)
+        # Some of Pyomo's interfaces take a component named plain `slack` for a suffix.
+        block.hinge_slack = pyo.Var(list(costs), domain=pyo.NonNegativeReals, initialize=0.0)
         block.beats_deviation = pyo.Constraint(list(self._gains), rule=beats_deviation)
-        self.loss = sum(cost * block.slack[index] for index, cost in costs.items())
+        self.loss = sum(cost * block.hinge_slack[index] for index, cost in costs.items())
         at_zero = self._least_slacks(lambda gain: gain.args[0])
         self.loss_at_zero = sum(cost * at_zero[index] for index, cost in costs.items())
 
     def settle(self) -> None:
         """Give each slack exactly the least value that the potentials' values allow."""
-        self._block.slack.set_values(self._least_slacks(_value), skip_validation=True)
+        self._block.hinge_slack.set_values(self._least_slacks(_value), skip_validation=True)
 
     def _least_slacks(self, value_of: Callable[[Any], float]) -> dict[tuple[int, int], float]:
-        needed = dict.fromkeys(self._block.slack, 0.0)
+        needed = dict.fromkeys(self._block.hinge_slack, 0.0)
         for (i, m, _), gain in self._gains.items():
             index = self._slack_index(i, m)
             needed[index] = max(needed[index], value_of(gain))

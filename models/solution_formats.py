@@ -50,7 +50,7 @@ def parse_solution(text: str, place: str) -> SolutionValues:
         raise NoAnswerError(f"{place} holds no solution: the solver found none")
     if tidy.startswith("{"):
         entries = _gurobi_json(text, place)
-    elif re.search(r"^# Columns -?\d{1,12}$", tidy, re.M):
+    elif re.search(r"^# Columns -?\d", tidy, re.M):
         entries = _highs_raw(lines, place)
     elif tidy.startswith("Columns\nIndex"):
         entries = _highs_pretty(lines, place)
@@ -90,12 +90,13 @@ def _highs_raw(lines: list[_Line], place: str) -> Iterator[_Entry]:
     """The first block of columns; a second one holds duals. The sparse style negates the count."""
     (at, heading), *rest = dropwhile(lambda line: line[1][:2] != ["#", "Columns"], lines)
     block = list(takewhile(lambda line: line[1][0] != "#", rest))
-    if heading[-1].lstrip("-") != str(len(block)):
+    count = "".join(heading[2:3])
+    if count.lstrip("-") != str(len(block)):
         raise InputError(
             f"{place} is truncated or corrupt: {len(block)} columns follow the count on line {at}"
         )
     for at, words in block:
-        if len(words) != 2 + heading[-1].startswith("-"):
+        if len(words) != 2 + count.startswith("-"):
             raise _unreadable(place, at, words)
         yield f"{place}, line {at}", words[0], words[1]
 

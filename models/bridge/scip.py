@@ -30,9 +30,7 @@ _STATUSES: dict[str, SolveStatus] = {
     "unbounded": "unbounded",
 }
 _NO_TIME_LIMIT = 1e20
-_FEASIBILITY_TOLERANCE = (
-    1e-7  # in trouble it asks its LP solver for 1/1000 of this, the least taken
-)
+_FEASIBILITY_TOLERANCE = 1e-7  # in trouble it asks its LP solver for 1/1000 of this: its floor
 _CONTINUOUS_GAP = 1e-7  # SCIP treats a QP like a MIP, and can branch for ever on the last digits
 
 

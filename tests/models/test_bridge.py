@@ -152,18 +152,24 @@ def test_an_error_in_the_progress_callback_is_not_swallowed(solver):
 NODE_LIMITS = {"highs": "mip_max_nodes", "gurobi": "NodeLimit", "scip": "limits/totalnodes"}
 
 
-def test_raw_options_and_the_seed_reach_the_solver(solver):
-    def search(seed):
-        model, _ = market_split()
-        options = {NODE_LIMITS[solver.name]: "3"}
-        outcome = Solver(solver.name, seed=seed, options=options).solve(model, time_limit=60)
-        assert outcome.status == "other_limit"
-        assert 1 <= outcome.nodes <= 4
-        return [round(x.value) for x in model.x.values()]
+def test_raw_options_reach_the_solver(solver):
+    options = {NODE_LIMITS[solver.name]: "3"}
+    outcome = Solver(solver.name, options=options).solve(market_split()[0], time_limit=60)
+    assert outcome.status == "other_limit"
+    assert 1 <= outcome.nodes <= 4
 
-    first = search(1)
-    assert search(1) == first
-    assert any(search(seed) != first for seed in range(2, 9))
+
+def test_the_seed_and_the_threads_reach_the_solver(solver):
+    session = Solver(solver.name, seed=17, threads=2).open(knapsack())
+    session.solve()
+    held = session._backend._interface._solver_model
+    if solver.name == "highs":
+        settings = held.getOptions().random_seed, held.getOptions().threads
+    elif solver.name == "gurobi":
+        settings = held.Params.Seed, held.Params.Threads
+    else:
+        settings = held.getParam("randomization/randomseedshift"), held.getParam("lp/threads")
+    assert settings == (17, 2)
 
 
 def test_misspelt_options_and_bad_values_are_refused(solver):

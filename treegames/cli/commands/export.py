@@ -11,7 +11,7 @@ from treegames.cli.options import AsJson, with_option_groups
 from treegames.cli.problem_options import ProblemOptions
 from treegames.cli.read_options import ReadFlags
 from treegames.core.errors import InputError, require_choice
-from treegames.core.files import Json
+from treegames.core.files import Json, check_distinct
 
 if TYPE_CHECKING:
     from treegames.models.name_map import NameMap
@@ -82,9 +82,12 @@ def _export_one(
     units: str,
 ) -> "NameMap":
     from treegames.models.export import check_export_path, export_model
+    from treegames.models.name_map import NameMap
 
     model.check()
     check_export_path(path)
+    for source in (data, model.tree, problem.candidates):
+        check_distinct(source, path, NameMap.path_beside(path))
     if model.formulation != "separability":
         return export_model(model.build(problem.pose(reading.read(data))), path, units=units)
 

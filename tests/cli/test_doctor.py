@@ -1,0 +1,34 @@
+import sys
+
+import gurobipy
+import highspy
+
+from treegames.models.bridge import Outcome
+from treegames.models.bridge.highs import HighsBackend
+
+
+def test_it_lists_versions_and_licence_limits(run):
+    done = run("doctor", "--json")
+    highs, gurobi, scip = done.json["solvers"]
+    assert (done.code, highs["status"], gurobi["status"], scip["status"]) == (0, "ok", "ok", "ok")
+    assert (highs["version"], highs["takes"]) == (highspy.Highs().version(), ["LP", "MILP", "QP"])
+    assert gurobi["version"] == gurobipy.__version__
+    assert (gurobi["licence_limit"] or "gurobi") in run("doctor").out
+
+
+def test_a_missing_extra_names_its_install_command(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyscipopt", None)
+    done = run("doctor")
+    assert (done.code, run("doctor", "scip").code) == (0, 1)
+    assert "pip install" in done.out
+
+
+def test_a_solver_that_is_wrong_fails_the_check(run, monkeypatch):
+    monkeypatch.setattr(HighsBackend, "solve", lambda *_: Outcome(status="optimal", objective=1.0))
+    done = run("doctor", "--json")
+    assert (done.code, done.json["solvers"][0]["status"]) == (1, "broken")
+
+
+def test_other_solvers_by_name(run):
+    assert run("doctor", "appsi_highs", "--json").json["solvers"][-1]["status"] == "ok"
+    assert run("doctor", "nonesuch").code == 2
