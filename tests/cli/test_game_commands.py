@@ -3,6 +3,7 @@ import random
 
 import numpy as np
 import pytest
+from fuzzing import damaged_json
 from games import AWKWARD_NAMES, awkward_game, brute_force_equilibria, result_of
 
 from treegames import Context, Game, Roster
@@ -155,22 +156,6 @@ def test_bad_input_gets_one_line(run, saved, arguments, message):
     assert message in outcome.json["error"]
 
 
-JUNK = [None, True, -1, 0, 1, 0.5, 1e308, "", "Ann", "yea", [], {}, [[]], [1, 2], {"Ann": [1, 2]}]
-
-
-def mutated(document, rng):
-    """A copy with one entry, at any depth, replaced or removed."""
-    if not isinstance(document, dict | list) or not document or rng.random() < 0.1:
-        return rng.choice(JUNK)
-    copy = document.copy()
-    place = rng.choice(list(copy) if isinstance(copy, dict) else range(len(copy)))
-    if rng.random() < 0.1:
-        del copy[place]
-    else:
-        copy[place] = mutated(copy[place], rng)
-    return copy
-
-
 @pytest.mark.parametrize("cases", [25, pytest.param(500, marks=pytest.mark.slow)])
 def test_fuzzed_questions_get_an_answer_or_our_error(run, saved, cases):
     rng = random.Random(cases)
@@ -180,7 +165,9 @@ def test_fuzzed_questions_get_an_answer_or_our_error(run, saved, cases):
         text = "".join(rng.choices(pieces, k=rng.randrange(8)))
         question = rng.choice([f"--test={text}", f"--fix={text}"])
         assert run("equilibria", saved, question).code in (0, 2)
-        assert run("equilibria", saved, "--context", json.dumps(mutated(context, rng))).code in (
+        assert run(
+            "equilibria", saved, "--context", json.dumps(damaged_json(context, rng))
+        ).code in (
             0,
             2,
         )
@@ -202,6 +189,6 @@ def test_fuzzed_results_get_a_report_or_our_error(run, saved, cases):
     document = result_of(trio(), details=details, trace=trace, lower_bound=0.5).to_json()
     assert run("report", saved).code == 0
     for _ in range(cases):
-        part = rng.choice(["details", "details", "trace", rng.choice(list(document))])
-        saved.write_text(json.dumps(document | {part: mutated(document[part], rng)}))
+        inside = document | {"details": damaged_json(details, rng)}
+        saved.write_text(json.dumps(rng.choice([inside, damaged_json(document, rng)])))
         assert run("report", saved).code in (0, 2)

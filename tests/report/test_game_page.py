@@ -116,7 +116,7 @@ def test_a_bare_result_says_how_to_get_the_rest(tmp_path):
 
 @pytest.mark.parametrize("details", [{"bootstrap": 3}, {"held_out": [{}]}, {"player_fit": "x"}])
 def test_corrupt_details_are_named(tmp_path, details):
-    with pytest.raises(InputError, match="details.* is corrupt"):
+    with pytest.raises(InputError, match=r"details.* is corrupt"):
         write_report(result_of(awkward_game(), details=details), tmp_path / "game.html")
 
 

@@ -12,7 +12,7 @@ import typer
 from treegames.cli import console
 from treegames.cli.read_options import ReadFlags
 from treegames.core.errors import InputError, require_choice
-from treegames.core.files import Json, parse_json, read_bytes
+from treegames.core.files import parse_json, read_bytes
 
 if TYPE_CHECKING:
     from treegames.core.arrays import Label

@@ -157,8 +157,9 @@ class LearnExtras:
     def _learner(self) -> "Method":
         from treegames.selection import Method
 
-        name, effort = ("search", 0.0) if self.refit == "quick" else (self.refit, 1.0)
-        return Method(name, effort, self.refit_time_limit)
+        if self.refit == "quick":
+            return Method(time_limit=self.refit_time_limit)
+        return Method(self.refit, effort=1.0, time_limit=self.refit_time_limit)
 
 
 def say_held_out(result: "Result") -> None:

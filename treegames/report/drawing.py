@@ -43,7 +43,7 @@ LOOKS: dict[Effect, Look] = {
     "agree": Look("move together", "#4a5463"),
     "oppose": Look("move apart", "#cf7100", (5.0, 2.0), "−"),
     "mixed": Look("interact", "#6f4e9c"),
-    "none": Look("zero strength", "#8b95a3", (1.2, 2.2), "0"),
+    "none": Look("zero strength", "#737e8d", (1.2, 2.2), "0"),
 }
 
 
@@ -115,7 +115,7 @@ def tint(colour: str) -> str:
 
 def opacity(stability: float) -> float:
     """Edges fade as their stability falls, but never vanish."""
-    return 0.2 + 0.8 * stability
+    return 0.25 + 0.75 * stability
 
 
 def group_colours(roster: Roster) -> dict[str, str]:
@@ -168,7 +168,9 @@ def draw(game: Game, stability: Stability | None = None) -> Drawing:
             effect(edge),
             edge.strength,
             THINNEST + (THICKEST - THINNEST) * edge.strength / strongest,
-            1.0 if stability is None else opacity(stability.get(frozenset(edge.players), 0.0)),
+            opacity(stability.get(frozenset(edge.players), 0.0))
+            if stability is not None and edge.strength  # dots are faint enough already
+            else 1.0,
         )
         for (i, j), edge in zip(game.tree, interactions, strict=True)
     ]

@@ -58,7 +58,7 @@ def write_report(
     game, bootstrap = result.game, saved.saved_bootstrap(result)
     fits = saved.saved_player_fit(result) if data is None else player_fit(game, data)
     drawable = len(game.players) <= MAX_DRAWN_PLAYERS
-    charts = [plot_bounds(result)] if result.trace else []
+    charts = [plot_bounds(result)] if len(result.trace) > 2 else []
     if drawable and result.details.get("phase1_rounds"):
         charts.append(plot_phase1(result))
     page = render_page(

@@ -58,7 +58,7 @@ def plot_bounds(result: Result, path: PathLike | None = None) -> Figure:
             spread = max(np.nanmax(objectives) - bounds[-1], 0.05 * result.objective)
             axes.set_ylim(bottom=max(axes.get_ylim()[0], bounds[-1] - 2 * spread))
         gap = "no bound" if result.gap is None else f"gap {result.gap:.2%}"
-        axes.set(xlabel="solving time (s)", ylabel="objective", xlim=(0, None))
+        axes.set(xlabel="solving time (s)", ylabel="objective", xlim=(0, 1.03 * end or 1))
         axes.set_title(plain(f"{result.method}: {result.status.replace('_', ' ')}, {gap}"))
         figure.legend(loc="outside lower center", ncols=2)
     if path is not None:
@@ -77,9 +77,10 @@ def plot_phase1(result: Result, path: PathLike | None = None) -> Figure:
     columns = min(len(shown), 2 if len(shown) == 4 else 3)
     rows = math.ceil(len(shown) / columns)
     panel_height = float(np.clip(9.6 / max(columns, 2) * drawing.height / drawing.width, 1.3, 2.6))
-    heights = rows * (panel_height + 0.3) + 0.4, 2.3
+    heights = rows * (panel_height + 0.4) + 0.4, 2.3
     with house_style():
         figure = Figure((9.6, sum(heights)))
+        figure.set_layout_engine("constrained", h_pad=0.08)
         grid = figure.add_gridspec(2, height_ratios=heights)
         trees, curves = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
         for at, step in enumerate(shown, 1):

@@ -1,6 +1,6 @@
 """A result in plain words."""
 
-from decimal import Decimal
+from decimal import Context, Decimal
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def percent(share: float | None) -> str:
     if share is None:
         return "–"
     if 0 < share < 1e-5:
-        return f"1 in {large_number(round(1 / Decimal(share)))}"
+        return f"1 in {large_number(int(Context(prec=2).divide(1, Decimal(share))))}"
     return f"{100 * share:.2g}%" if 0 < share < 0.001 else f"{share:.1%}"
 
 

@@ -3,7 +3,7 @@
 The scikit-learn estimator is in `treegames.selection.estimator`, since it is slow to import.
 """
 
-from treegames.selection.refitting import Method, independent_players
+from treegames.selection.refitting import Learner, Method, independent_players
 from treegames.selection.stability import Bootstrap, EdgeStability, bootstrap
 from treegames.selection.validation import ChosenC, HeldOut, choose_c, cross_validate
 
@@ -12,6 +12,7 @@ __all__ = [
     "ChosenC",
     "EdgeStability",
     "HeldOut",
+    "Learner",
     "Method",
     "bootstrap",
     "choose_c",

@@ -22,13 +22,15 @@ Value = TypeVar("Value")
 Learner: TypeAlias = Callable[[Problem], Game]
 """Any function from a problem to a game. Workers get it by pickling."""
 
+QUICK_EFFORT = 0.01  # one round of swaps; with none, a large C gets little more than Chow-Liu
+
 
 @dataclass(frozen=True)
 class Method:
     """A learner that calls `treegames.learn` on one core. The default is the quick search."""
 
     name: str = "search"
-    effort: float = 0.0
+    effort: float = QUICK_EFFORT
     time_limit: float | None = None
 
     def __call__(self, problem: Problem) -> Game:
@@ -42,7 +44,7 @@ class Method:
         return result.game
 
     def __str__(self) -> str:
-        return "quick search" if (self.name, self.effort) == ("search", 0) else self.name
+        return "quick search" if (self.name, self.effort) == ("search", QUICK_EFFORT) else self.name
 
 
 QUICK_SEARCH = Method()

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from treegames.analysis.scores import Scores, score
 from treegames.core.errors import InputError, NoAnswerError
@@ -28,9 +29,18 @@ from treegames.selection.refitting import (
 Value = TypeVar("Value")
 
 C_GRID = (1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+BASELINE_SECONDS = 10.0  # a fold; the structured baseline can spend minutes among tied trees
+
+
+def _baseline(method: str, problem: Problem) -> Game:
+    """Not every baseline can share slack or cap degrees, so none is asked to."""
+    rules = replace(problem.rules, max_degree=None)
+    return Method(method, time_limit=BASELINE_SECONDS)(replace(problem, slack="row", rules=rules))
+
+
 BASELINES: Mapping[str, Learner] = {
-    "Chow-Liu": Method("chow-liu"),
-    "structured baseline": Method("structured"),
+    "Chow-Liu": partial(_baseline, "chow-liu"),
+    "structured baseline": partial(_baseline, "structured"),
     "independent players": independent_players,
 }
 
@@ -56,7 +66,7 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class ChosenC:
-    """The C with the best held-out accuracy (the smallest, if several tie), and each C's."""
+    """The chosen C, and the held-out accuracy of each one tried."""
 
     C: float
     folds: int
@@ -99,18 +109,28 @@ def choose_c(
     executor: Executor | None = None,
     monitor: Monitor | None = None,
 ) -> ChosenC:
-    """Choose C by cross-validated best-response accuracy. The problem's own C is ignored."""
+    """Choose C by cross-validated best-response accuracy. The problem's own C is ignored.
+
+    The choice is the smallest C that trails the best by at most one standard error. Accuracy is
+    often flat in C, and a smaller C gives a problem that is easier to prove.
+    """
     values = sorted({float(C) for C in grid})
     if not values:
         raise InputError("there is no value of C to choose from")
     splits = _Splits(problem.data, folds, seed)
     trials = [(replace(problem, C=C), learner) for C in values]
     scored = splits.run(trials, best_response_share, executor, monitor or Monitor())
-    accuracies = {
-        C: float(np.average(shares, weights=splits.choices))
-        for C, shares in zip(values, scored, strict=True)
-    }
-    return ChosenC(max(values, key=lambda C: round(accuracies[C], 12)), len(splits), accuracies)
+    accuracies = np.average(scored, axis=1, weights=splits.choices)
+    best = accuracies.argmax()
+    noise = [_standard_error(np.subtract(scored[best], shares)) for shares in scored]
+    good_enough = accuracies + noise >= accuracies[best] - 1e-12
+    by_c = dict(zip(values, accuracies.tolist(), strict=True))
+    return ChosenC(values[good_enough.argmax()], len(splits), by_c)
+
+
+def _standard_error(by_fold: ArrayLike) -> float:
+    values = np.asarray(by_fold)
+    return float(values.std(ddof=1) / np.sqrt(len(values)))
 
 
 class _Splits:
@@ -172,7 +192,7 @@ def _pooled(name: str, scores: Sequence[Scores], splits: _Splits) -> HeldOut:
         name,
         len(scores),
         float(np.average(accuracies, weights=splits.choices)),
-        float(np.std(accuracies, ddof=1) / np.sqrt(len(scores))),
+        _standard_error(accuracies),
         float(np.average([fold.equilibrium_rows for fold in scores], weights=splits.rows)),
         float(np.average(chances, weights=splits.rows)) if len(chances) == len(scores) else None,
     )

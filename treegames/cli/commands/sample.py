@@ -81,9 +81,12 @@ def sample(
 
     distinct = f"{len(outcomes.reached):,} equilibri{'um' if len(outcomes.reached) == 1 else 'a'}"
     unheld = f" ({len(free.reached):,} with nobody held)" if held else ""
-    console.say(f"{runs:,} runs ended in {distinct}{unheld}. The most frequent:")
-    for profile, count in islice(outcomes.reached.items(), limit):
-        console.say(f"  {count / runs:7.2%}  {describe_profile(roster, profile)}")
+    console.say(f"{runs:,} runs ended in {distinct}{unheld}.")
+    if limit < runs == len(outcomes.reached):
+        console.say("None was reached twice; --json lists them, and each player's shares.")
+    else:
+        for profile, count in islice(outcomes.reached.items(), limit):
+            console.say(f"  {count / runs:7.2%}  {describe_profile(roster, profile)}")
     if held:
         _say_changes(free, outcomes, list(shifts)[:limit])
 

@@ -71,7 +71,8 @@ function enableHighlights(centreOn) {
     const [at, frame] = [shape, tip.offsetParent].map((element) => element.getBoundingClientRect());
     const left = at.left + at.width / 2 - frame.left - tip.offsetWidth / 2;
     tip.style.left = `${Math.max(4, Math.min(left, frame.width - tip.offsetWidth - 4))}px`;
-    tip.style.top = `${Math.min(at.bottom, frame.bottom) - frame.top + 10}px`;
+    const fitsBelow = at.bottom + tip.offsetHeight + 10 < Math.min(frame.bottom, innerHeight);
+    tip.style.top = `${(fitsBelow ? at.bottom + 10 : at.top - tip.offsetHeight - 10) - frame.top}px`;
     light(new Set(playersOf(shape)), edges.includes(shape) ? [shape] : undefined);
   }
 
