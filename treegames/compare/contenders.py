@@ -1,6 +1,5 @@
 """Who competes, and under which limits."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
@@ -113,7 +112,7 @@ class Limits:
             "the thread count": self.threads,
         }
         for what, value in positive.items():
-            if not 0 < value < math.inf:
-                raise InputError(f"{what} must be a positive number, not {value}")
+            if not 0 < value <= 1e9:
+                raise InputError(f"{what} must be a positive number up to 1e9, not {value}")
         if not 0 <= self.gap < 1:
             raise InputError(f"the gap must be at least 0 and below 1, not {self.gap}")

@@ -32,7 +32,7 @@ class Learning(ProblemTask[Game]):
 
     @classmethod
     def contenders(cls, grid: Grid) -> list[Contender]:
-        found = []
+        found: list[Contender] = []
         for method in grid.methods or _DEFAULT_METHODS:
             if method == "mip":
                 found += _mip_contenders(grid)

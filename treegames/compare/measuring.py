@@ -65,7 +65,7 @@ def _timed(run: Run) -> tuple[Outcome, Any]:
         objective=_finite(claim.objective),
         bound=_finite(claim.bound),
         root_bound=_finite(claim.root_bound),
-        nodes=claim.nodes,
+        nodes=None if claim.nodes is None else int(claim.nodes),
         seconds=seconds,
         build_seconds=claim.build_seconds,
         trace=tuple(
@@ -100,8 +100,9 @@ def _through_pyomo(run: Run, solver: str) -> tuple[Outcome, Any]:
         )
     if outcome.seconds is not None:
         solving = sum(solve.solve_seconds for solve in solves)
-        nodes = outcome.nodes or sum(solve.nodes for solve in solves) or None
-        outcome = replace(outcome, build_seconds=max(outcome.seconds - solving, 0.0), nodes=nodes)
+        outcome = replace(outcome, build_seconds=max(outcome.seconds - solving, 0.0))
+    if outcome.nodes is None and any(size.integers for size in sizes):
+        outcome = replace(outcome, nodes=sum(solve.nodes for solve in solves))
     return replace(outcome, versions=versions), solution
 
 
@@ -111,6 +112,8 @@ def _rescored(run: Run, outcome: Outcome, solution: Any) -> Outcome:
         return replace(outcome, objective=None)
     try:
         objective = run.task.rescore(solution)
+        if objective is not None and not math.isfinite(objective):
+            raise WrongAnswerError(f"its solution scores {objective}")
     except (WrongAnswerError, InputError) as flaw:
         return replace(outcome, status="wrong", message=str(flaw), objective=None)
     claimed, outcome = outcome.objective, replace(outcome, objective=objective)

@@ -145,7 +145,7 @@ def _curve(
     means = np.array([geometric_mean(filter(None, map(measure, own))) for _, own in groups])
     unsolved = np.array([not all(row.outcome.solved for row in own) for _, own in groups], bool)
     axes.plot(sizes, means, **style)
-    hollow = style | {"linestyle": "none", "markerfacecolor": "white"}
+    hollow: dict[str, Any] = style | {"linestyle": "none", "markerfacecolor": "white"}
     axes.plot(sizes[unsolved], means[unsolved], **hollow)
 
 

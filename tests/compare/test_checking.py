@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+from compare_support import row, task
+
+from support import SMALL, clarabel_value, path_tree, random_problem, small_problem
+from treegames import Game
+from treegames.compare import FixedTree, LocalSubproblems, Separability, Subproblem, measuring
+from treegames.compare.checking import cross_check
+from treegames.compare.contenders import Contender, Limits
+from treegames.compare.isolation import Ending
+from treegames.compare.outcome import Outcome
+from treegames.compare.task import Run, WrongAnswerError
+from treegames.core.subproblems import Coupling
+from treegames.decomposition.native import NativeSubproblems
+from treegames.reductions import reduce_graph
+
+
+def statuses(*rows):
+    return [checked.outcome.status for checked in cross_check(rows)]
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        ({"status": "optimal", "objective": 1.01}, "wrong"),
+        ({"status": "optimal", "objective": 1.00009, "bound": 0.99999}, "optimal"),
+        ({"status": "feasible", "objective": 1.5}, "feasible"),
+        ({"status": "time_limit", "objective": 1.5, "bound": 1.001}, "wrong"),
+        ({"status": "time_limit", "bound": 1.001}, "wrong"),
+        ({"status": "time_limit", "bound": 0.9, "root_bound": 1.001}, "wrong"),
+        ({"status": "time_limit", "bound": 1.000001}, "time_limit"),
+    ],
+)
+def test_a_real_solution_refutes_any_claim_above_it(claim, status):
+    assert statuses(row("a", **claim), row("b", "feasible", objective=1.0)) == [status, "feasible"]
+
+
+def test_a_bound_above_its_own_objective_is_wrong():
+    assert statuses(row("a", objective=1.0, bound=1.1)) == ["wrong"]
+
+
+def test_other_instances_refute_nothing():
+    rows = row("a", objective=2.0), row("b", on=task("other", C=1), objective=1.0)
+    assert statuses(*rows) == ["optimal", "optimal"]
+
+
+def test_a_known_optimum_refutes_a_lone_contender():
+    (checked,) = cross_check([row("a", on=replace(task(), known_optimum=1), objective=1.25)])
+    assert checked.outcome.message == "claims that 1.25 is optimal, but the known optimum is 1"
+    assert checked.excess == 0.25
+    assert checked.charged_seconds == 100
+
+
+def test_a_no_is_refuted_by_a_yes_or_by_the_known_answer():
+    unknown = Separability("path", reduce_graph(nx.path_graph(3), degree=2))
+    no, yes = row("a", "inseparable", unknown), row("b", "separable", unknown)
+    assert statuses(no) == ["inseparable"]
+    assert statuses(no, yes) == ["wrong", "separable"]
+    assert statuses(row("a", "inseparable", replace(unknown, answer=True))) == ["wrong"]
+
+    data = unknown.instance.data
+    zero = Game.for_data(data, path_tree(3), np.zeros((3, 3)), np.zeros((2, 3, 3)))
+    with pytest.raises(WrongAnswerError):
+        unknown.rescore(zero)
+
+
+def test_a_solvers_own_number_is_replaced_and_checked(monkeypatch):
+    fixed = FixedTree("binary", small_problem("binary"), path_tree(4))
+    game = NativeSubproblems(fixed.problem).fit(fixed.tree)
+    ending = Ending(50.0, (Outcome(status="optimal", objective=0.5), game))
+    monkeypatch.setattr(measuring, "call_isolated", lambda *_: ending)
+    outcome = measuring.measure(Run(fixed, Contender("qp", "native"), 0, Limits()))
+    assert outcome.status == "wrong"
+    assert outcome.objective == pytest.approx(SMALL["binary"]["path_objective"])
+
+
+def test_a_game_that_ignores_a_restriction_is_wrong():
+    free = NativeSubproblems(small_problem("attractive", attractive=False)).fit(path_tree(4))
+    with pytest.raises(WrongAnswerError, match="not attractive"):
+        FixedTree("", small_problem("attractive"), path_tree(4)).rescore(free)
+    with pytest.raises(WrongAnswerError, match="another tree"):
+        FixedTree("", small_problem("attractive"), ((0, 1), (0, 2), (0, 3))).rescore(free)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_local_rescoring_agrees_with_an_independent_solver(seed):
+    problem = random_problem(seed)
+    local = LocalSubproblems.drawn("", problem, count=3)
+    expected = [
+        clarabel_value(problem, [(one.player, other) for other in one.neighbours], one.player)
+        for one in local.subproblems
+    ]
+    assert local.optima() == pytest.approx(expected, rel=1e-6, abs=1e-9)
+
+
+def test_local_rescoring_counts_the_coupling_terms():
+    problem, rng = small_problem("binary"), np.random.default_rng(0)
+    coupling = Coupling(list(rng.normal(size=(2, 2, 2, 1))), list(rng.normal(size=(2, 2, 2, 1))), 2)
+    solution = NativeSubproblems(problem).solve(1, (0, 3), coupling)
+    local = LocalSubproblems("", problem, [Subproblem(1, (0, 3), coupling)])
+    assert local.rescore([solution]) == pytest.approx(solution.value)
+    assert local.checksum != replace(local, subproblems=[Subproblem(1, (0, 3))]).checksum

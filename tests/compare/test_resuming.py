@@ -1,0 +1,141 @@
+import json
+import random
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from compare_support import TESTS, campaign, gone, starts, task, wait_until
+
+from treegames import InputError
+from treegames.compare import Grid, Limits, run_campaign
+from treegames.compare import campaign as campaign_module
+from treegames.compare.outcome import Outcome
+from treegames.compare.store import read_row
+from treegames.core.errors import NoAnswerError
+
+SAMPLE = TESTS / "samples" / "comparison-row-v1.json"
+
+
+@pytest.fixture
+def measured(monkeypatch):
+    """Stands in for the runs' processes, and lists the runs that were done."""
+    runs = []
+
+    def measure(run):
+        runs.append(run)
+        if run.seed == 13:
+            raise ConnectionError("the worker left")
+        return Outcome(status="crash" if run.seed == 7 else "feasible", seconds=len(runs) / 10)
+
+    monkeypatch.setattr(campaign_module, "measure", measure)
+    return runs
+
+
+def test_a_campaign_resumes_after_a_kill_and_after_ctrl_c(tmp_path, monkeypatch, run):
+    monkeypatch.setenv("PYTHONPATH", str(TESTS))
+    monkeypatch.setenv("NOTES", str(tmp_path))
+    (tmp_path / "votes.csv").write_text("a,b,c,d\n0,0,1,1\n1,1,0,1\n1,0,0,0\n")
+    command = ["compare", tmp_path / "votes.csv", "--method", "compare_support:logged"]
+    command += ["--seed", "0,1,2", "-o", tmp_path / "out", "--json"]
+
+    def stop_during(seed, sign):
+        (tmp_path / f"hold-{seed}").touch()
+        with subprocess.Popen([sys.executable, "-m", "treegames", *command]) as process:
+            try:
+                wait_until(lambda: seed in [start[0] for start in starts(tmp_path)])
+            finally:
+                process.send_signal(sign)
+        wait_until(lambda: gone(starts(tmp_path)[-1][1]))
+        (tmp_path / f"hold-{seed}").unlink()
+        return process.returncode
+
+    assert stop_during(1, signal.SIGKILL) == -signal.SIGKILL
+    (first_row,) = (tmp_path / "out" / "rows").iterdir()
+    first = json.loads(first_row.read_text())
+    assert stop_during(2, signal.SIGINT) == 130
+    resumed = run(*command).json
+    assert [start[0] for start in starts(tmp_path)] == [0, 1, 1, 2, 2]  # only those cut short
+    assert resumed["rows"][0]["seconds"] == first["seconds"]
+    assert run(*command).json == resumed
+
+    def table(document):
+        measurements = {"seconds", "solve_seconds", "peak_megabytes"}
+        return [{k: v for k, v in row.items() if k not in measurements} for row in document["rows"]]
+
+    assert table(run(*command, "-o", tmp_path / "unbroken").json) == table(resumed)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"tasks": [task(rows=21)]},
+        {"tasks": [task(C=11)]},
+        {"tasks": [task(attractive=True)]},
+        {"seeds": [1]},
+        {"limits": Limits(seconds=61)},
+        {"limits": Limits(threads=2)},
+        {"limits": Limits(gap=1e-3)},
+        {"limits": Limits(megabytes=500)},
+        {"grids": [Grid(methods=["paper"], solvers=["scip"])]},
+        {"grids": [Grid(methods=["paper"], solvers=["highs"], options={"highs": [{"a": 1}]})]},
+    ],
+)
+def test_a_row_is_not_reused_after_a_change(tmp_path, measured, change):
+    plan = replace(campaign(), grids=[Grid(methods=["paper"], solvers=["highs"])])
+    for each in (plan, replace(plan, **change), plan, replace(plan, shift=5)):
+        run_campaign(each, tmp_path)
+    assert len(measured) == 2
+
+
+def test_editing_a_users_method_retires_its_rows(tmp_path, measured, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    for source in ("solve = 1", "solve = 1", "solve = 2"):
+        (tmp_path / "mine.py").write_text(source)
+        run_campaign(campaign("mine:solve"), tmp_path)
+    assert len(measured) == 2
+
+
+def test_retry_repeats_only_the_failed_runs(tmp_path, measured):
+    for retry in (False, False, True):
+        run_campaign(campaign("exact", seeds=[0, 7]), tmp_path, retry=retry)
+    assert [run.seed for run in measured] == [0, 7, 7]
+
+
+def test_a_run_lost_with_its_worker_is_not_stored_and_the_others_are(tmp_path, measured):
+    for _ in range(2):
+        with pytest.raises(NoAnswerError, match=r"1 of 2 runs were lost.*the worker left"):
+            run_campaign(campaign("exact", seeds=[13, 0]), tmp_path)
+    assert [run.seed for run in measured] == [13, 0, 13]
+
+
+def test_an_unusable_folder_is_found_before_any_run(tmp_path, measured):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="cannot make the folder"):
+        run_campaign(campaign("exact"), tmp_path / "file")
+    assert not measured
+
+
+def test_a_row_of_version_1_opens():
+    outcome, saved = read_row(SAMPLE), json.loads(SAMPLE.read_text())
+    assert outcome.status == "optimal"
+    assert json.loads(json.dumps(outcome.to_json())).items() <= saved.items()
+
+
+def test_a_damaged_row_gives_an_outcome_or_our_error(tmp_path, cases=300):
+    rng, content, refused = random.Random(0), SAMPLE.read_bytes(), 0
+    for _ in range(cases):
+        document = json.loads(content)
+        document[rng.choice(list(document))] = rng.choice([None, "x", [], [[1]], {}, 10**400, 1])
+        cut = rng.randrange(len(content))
+        forms = [
+            json.dumps(document).encode(),
+            content[:cut] + rng.randbytes(1) + content[cut + 1 :],
+        ]
+        (tmp_path / "row.json").write_bytes(rng.choice(forms))
+        try:
+            read_row(tmp_path / "row.json")
+        except InputError as error:
+            refused += "row.json" in str(error)
+    assert refused > cases / 2

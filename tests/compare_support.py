@@ -1,0 +1,129 @@
+"""Methods that misbehave on purpose, and rows made to order, for the tests of `compare`.
+
+A method first meets a three-player warm-up, which these leave alone.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from treegames import Game, objective
+from treegames.compare import Campaign, Grid, Learning, Limits
+from treegames.compare.checking import Row
+from treegames.compare.contenders import Contender
+from treegames.compare.outcome import Outcome
+from treegames.compare.suites import roll_calls
+from treegames.compare.task import Run
+from treegames.core.monitor import clock
+from treegames.core.problem import Problem
+from treegames.core.result import Answer, Bound
+
+TESTS = Path(__file__).parent
+
+
+def task(name="votes", players=4, rows=20, **settings):
+    return Learning(name, Problem(roll_calls(players, rows), **settings))
+
+
+def campaign(*methods, seeds=(0,), **limits):
+    named = [f"compare_support:{method}" if method in globals() else method for method in methods]
+    return Campaign(
+        tasks=[task()], grids=[Grid(methods=named)], seeds=seeds, limits=Limits(**limits)
+    )
+
+
+def row(method, status="optimal", on=None, seed=0, **measured):
+    run = Run(on or task(), Contender(method), seed, Limits(seconds=100))
+    return Row(run, Outcome(status=status, **measured))
+
+
+def _zero_game(problem, edges):
+    nodes = [np.zeros(2)] * problem.n_players
+    path = [(i, i + 1) for i in range(edges)]
+    return Game.for_data(problem.data, path, nodes, [np.zeros((2, 2))] * edges)
+
+
+def lazy(problem, seed, monitor):
+    return Answer(_zero_game(problem, problem.n_players - 1))
+
+
+def boastful(problem, seed, monitor):
+    game = lazy(problem, seed, monitor).game
+    return Answer(game, Bound(objective(problem, game), "nothing"))
+
+
+def treeless(problem, seed, monitor):
+    return Answer(_zero_game(problem, 1))
+
+
+def raising(problem, seed, monitor):
+    raise ZeroDivisionError("planted")
+
+
+def dying(problem, seed, monitor):
+    print("last words", flush=True)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def greedy(problem, seed, monitor):
+    if problem.n_players > 3:
+        _held = np.ones(60_000_000)
+        time.sleep(600)
+    return lazy(problem, seed, monitor)
+
+
+def hanging(problem, seed, monitor):
+    """Starts a helper, and then blocks while holding the interpreter's lock."""
+    if problem.n_players > 3:
+        import ctypes
+
+        helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+        Path(os.environ["NOTES"], "pids").write_text(f"{os.getpid()} {helper.pid}")
+        ctypes.PyDLL(None).sleep(600)
+    return lazy(problem, seed, monitor)
+
+
+def compiling(problem, seed, monitor):
+    if problem.n_players > 3:
+        with clock.paused():
+            time.sleep(3)
+    return lazy(problem, seed, monitor)
+
+
+def logged(problem, seed, monitor):
+    """Notes each start, and waits while a file named for its seed exists."""
+    if problem.n_players > 3:
+        notes = Path(os.environ["NOTES"])
+        with (notes / "starts").open("a") as starts:
+            starts.write(f"{seed} {os.getpid()} {os.getppid()}\n")
+        while (notes / f"hold-{seed}").exists():
+            time.sleep(0.05)
+    return lazy(problem, seed, monitor)
+
+
+def starts(notes):
+    """What `logged` noted, as (seed, process, parent process)."""
+    path = notes / "starts"
+    lines = path.read_text().splitlines() if path.exists() else []
+    return [tuple(map(int, line.split())) for line in lines]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def gone(pid):
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
