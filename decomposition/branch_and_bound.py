@@ -107,6 +107,11 @@ class BranchAndBound:
         return self._incumbents.cutoff * (1 - self._tolerance)
 
     @property
+    def open_nodes(self) -> int:
+        """How many nodes are held in memory."""
+        return len(self._frontier)
+
+    @property
     def finished(self) -> bool:
         """Whether every tree is accounted for."""
         return not self._frontier

@@ -13,7 +13,7 @@ from treegames.decomposition.relaxation import Relaxation, Relaxed
 from treegames.kernels.dual_sums import Duals
 from treegames.kernels.spanning import FREE, IN, apply_degree_cap, fix_edges
 
-ITERATIONS = 12
+ITERATIONS = 36
 
 
 @dataclass(frozen=True, slots=True)

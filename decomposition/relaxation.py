@@ -30,7 +30,7 @@ _WORK_A_CALL = 2e9  # multiplications between two looks at the clock
 _QUICK_WORK = 2e10
 _STALLED = 2e-5  # relative rise of the bound, below which more iterations are not worth it
 _ATTRACTION_PASSES = 300
-TUNE = np.array([1.5, 4.7, 4, 2.5, 1.2, 0.056, 0.018, 0.037])
+TUNE = np.array([1.5, 4.7, 4, 2.5, 1.2, 0.056, 0.018, 0.037, 12, 1.0])
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,11 @@ def hot(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
+def tiny(function: Function) -> Function:
+    """Like `hot`, for a few lines that LLVM must merge into the loop that calls them."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
 def inlined(function: Function) -> Function:
     """Like `compiled`, for a small helper in a hot loop, which is merged into its callers."""
     return _compile(function, inline="always")

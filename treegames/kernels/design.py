@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints
-from treegames.kernels.compiler import compiled, hot
+from treegames.kernels.compiler import compiled, tiny
 
 
 class Design(NamedTuple):
@@ -31,13 +31,13 @@ class Design(NamedTuple):
     attraction_class: Ints  # an edge within one class must be attractive
 
 
-@hot
+@tiny
 def deviation(observed: int, line: int) -> int:
     """The strategy that a player's `line` deviates to: lines skip the observed one."""
     return line if line < observed else line + 1
 
 
-@hot
+@tiny
 def coordinate(contrasts: Floats, count: int, action: int, vector: int) -> float:
     """c(action)[vector] for a player with `count` strategies, the constant vector included."""
     return float(contrasts[action, vector - 1] if vector else 1.0 / np.sqrt(count))

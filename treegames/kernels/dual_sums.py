@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints
-from treegames.kernels.compiler import compiled, hot
+from treegames.kernels.compiler import compiled, hot, tiny
 from treegames.kernels.design import Design
 
 
@@ -41,7 +41,7 @@ class Duals(NamedTuple):
     degree: Floats  # π, for each player
 
 
-@hot
+@tiny
 def add_scaled(target: Floats, source: Floats, scale: float) -> None:
     """target[: len(source)] += scale·source."""
     for at in range(len(source)):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints
-from treegames.kernels.compiler import compiled, hot
+from treegames.kernels.compiler import compiled, hot, tiny
 from treegames.kernels.design import Design, deviation
 from treegames.kernels.dual_sums import Columns, add_scaled
 from treegames.kernels.hinge_qp import transfer_within_group
@@ -137,13 +137,13 @@ def find_active_rows(design: Design, columns: Columns, ascent: Ascent) -> None:
         _list_active(design, player, scores, ascent)
 
 
-@hot
+@tiny
 def _curvature(columns: Columns, player: int, row: int, reach: float) -> float:
     """At least the dual's curvature along any transfer within a row; exact without absences."""
     return float(2 * (columns.node_norms[player, row] + reach * columns.edge_norms[row]) + 1e-300)
 
 
-@hot
+@tiny
 def _score(values: Floats, own: Floats, row: int, weights: Floats, sums: Floats) -> float:
     score = triple_product(values[row], weights, sums)
     for feature in range(own.shape[1]):
@@ -151,7 +151,7 @@ def _score(values: Floats, own: Floats, row: int, weights: Floats, sums: Floats)
     return score
 
 
-@hot
+@tiny
 def _add_row(values: Floats, own: Floats, row: int, amount: float, sums: Floats) -> None:
     add_multiple(sums, values[row], amount)
     for feature in range(own.shape[1]):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints
-from treegames.kernels.compiler import compiled, hot, inlined
+from treegames.kernels.compiler import compiled, hot, inlined, tiny
 
 
 class HingeQP(NamedTuple):
@@ -100,7 +100,7 @@ def dual_value(qp: HingeQP, alpha: Floats, sums: Floats) -> float:
     return total - ridge(qp, sums)
 
 
-@hot
+@tiny
 def transfer_within_group(
     alpha: Floats, gradient: Floats, cost: float
 ) -> tuple[int, int, float, float]:

@@ -10,7 +10,7 @@ Rows and groups share two vectors: `primal` is (s, ξ) and `dual` is (α, η).
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints
-from treegames.kernels.compiler import compiled, hot, inlined
+from treegames.kernels.compiler import compiled, hot, inlined, tiny
 from treegames.kernels.hinge_qp import (
     HingeQP,
     block_matrix,
@@ -24,7 +24,7 @@ _MAX_ITERATIONS = 150
 _PATIENCE = 6  # iterations without a smaller gap, once rounding errors rule
 
 
-@hot
+@tiny
 def _add_outer(matrix: Floats, vector: Floats, weight: float) -> None:
     """Add weight·vector·vectorᵀ to the lower triangle."""
     for row in range(len(vector)):

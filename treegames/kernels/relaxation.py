@@ -108,7 +108,13 @@ def relax(
             price_edges(design, columns, mean_sums, mean.degree, gains)
             edgeless = edgeless_value(design, columns, mean, mean_sums, max_degree)
             bound = edgeless - heaviest_tree(gains, state, tree)
-            if bound >= cutoff:
+            # The value at z estimates where more iterations would take the bound.
+            hope = edgeless
+            for i in range(n):
+                for j in range(i):
+                    hope -= z[i, j] * gains[i, j]
+            hope = bound + tune[9] * (hope - bound)
+            if bound >= cutoff or (iteration + 1 >= tune[8] and hope < cutoff < np.inf):
                 break
 
         price_edges(design, columns, sums, duals.degree, work[0])

@@ -1,0 +1,59 @@
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from treegames.analysis.verification.tree_sets import HeaviestTree
+from treegames.kernels.spanning import FREE, IN, OUT, fix_edges, heaviest_tree
+from treegames.kernels.tree_marginals import edge_marginals
+
+N = 5
+TREES = np.array(
+    [
+        nx.to_numpy_array(nx.from_prufer_sequence(code), range(N))
+        for code in itertools.product(range(N), repeat=N - 2)
+    ]
+)
+
+
+@pytest.fixture(params=range(20))
+def case(request):
+    """Weights, a state, and by brute force its trees with their weights."""
+    rng = np.random.default_rng(request.param)
+    weights = np.triu(rng.normal(size=(N, N)).round(1), 1)
+    inside = np.triu(TREES[rng.integers(len(TREES))])
+    state = np.triu(np.where(rng.random((N, N)) < 0.25, np.where(inside, IN, OUT), FREE), 1)
+    weights, state = weights + weights.T, (state + state.T + OUT * np.eye(N)).astype(np.int8)
+    trees = TREES[[t[state == IN].all() and not t[state == OUT].any() for t in TREES]]
+    return weights, state, trees, (trees * weights).sum(axis=(1, 2)) / 2
+
+
+def test_heaviest_tree(case):
+    weights, state, _, totals = case
+    assert heaviest_tree(weights, state, np.empty((N - 1, 2), int)) == pytest.approx(totals.max())
+
+
+def test_fixing_decides_exactly_the_edges_whose_other_value_costs_too_much(case):
+    weights, state, trees, totals = case
+    fixed, room = state.copy(), 0.55
+    fix_edges(weights, fixed, room)
+    good = trees[totals > totals.max() - room]
+    np.testing.assert_array_equal(fixed, good.all(axis=0) * IN + ~good.any(axis=0) * OUT)
+
+
+def test_the_verifiers_own_sensitivity_analysis(case):
+    weights, state, trees, totals = case
+    heaviest = HeaviestTree(weights, state)
+    for i, j in np.argwhere(state == FREE):
+        holds = trees[:, i, j] == 1
+        assert heaviest.weight_with(i, j) == pytest.approx(totals[holds].max(initial=-np.inf))
+        assert heaviest.weight_without(i, j) == pytest.approx(totals[~holds].max(initial=-np.inf))
+
+
+@pytest.mark.parametrize("scale", [1, 60])
+def test_marginals_hold_for_weights_of_very_different_sizes(case, scale):
+    weights, state, trees, totals = case
+    z, chances = np.zeros((N, N)), np.exp(scale * (totals - totals.max()))
+    edge_marginals(scale * weights, state, z, np.empty((2, N, N)))
+    np.testing.assert_allclose(z, np.average(trees, axis=0, weights=chances), atol=1e-7)
