@@ -89,7 +89,8 @@ def _word(place: str, line: int, fields: list[str], due: int) -> Word:
     if fields[0] != str(due):
         raise InputError(f"{place}: word {due} is due, but the id is {fields[0][:40]!r}")
     _, form, lemma, upos, xpos, _, head, deprel, _, _, *extra = (f or EMPTY for f in fields)
-    return Word(line, form, lemma, upos, xpos, head, deprel, *extra[:1], roles=tuple(extra[1:]))
+    predicate, *roles = extra or [EMPTY]
+    return Word(line, form, lemma, upos, xpos, head, deprel, predicate, tuple(roles))
 
 
 def _parents(name: str, words: list[Word]) -> list[int]:

@@ -60,6 +60,8 @@ def _read_grid(path: PathLike) -> Table:
 def _in_header_order(body: Table, header: list[str]) -> Table:
     names, labels = list(map(as_label, body.column(0))), list(map(as_label, header))
     if set(names) != set(labels):
+        names, labels = list(map(key, body.column(0))), list(map(key, header))
+    if set(names) != set(labels) or len(set(names)) < len(names):
         raise InputError(
             f"{body.name} needs the same labels on its rows ({listing(names)}) as on its columns "
             f"({listing(labels)})"

@@ -1,6 +1,7 @@
 """A long table with one row a node: example, node, parent, label, then the features."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -38,6 +39,7 @@ _USUAL_NAMES: dict[str, tuple[str, ...]] = {
 _ROW_NAMES = {"", "unnamed0", "index", "id", "row", "rowid"}
 _ROOT_MARKS = (-1, 0, "root")
 _MOST_TITLE_ROWS = 100
+_MEANT_AS_NUMBER = re.compile(r"\W*\d|(true|false)$")  # $3 or 5 kg is refused, not hashed
 
 
 def read_node_table(
@@ -112,7 +114,7 @@ def _choose_features(table: Table, recipe: Recipe, taken: set[int], notes: list[
         if at in taken:
             continue
         values, positions = table.distinct(at)
-        is_word = np.array([isinstance(v, str) and v not in ("true", "false") for v in values])
+        is_word = np.array([not _MEANT_AS_NUMBER.match(str(value)) for value in values])
         filled = np.array([not is_absence(value) for value in values])[positions]
         if plain_name(name) in _ROW_NAMES or not filled.any():
             skipped.append(repr(name))
@@ -195,7 +197,7 @@ def _examples(
 def _links(rows: Table, column: int | None, nodes: list[Label]) -> Ints:
     """One example's (parent, child) pairs. A cell such as `2|5` names several parents."""
     if column is None:
-        return np.arange(len(nodes) - 1)[:, np.newaxis] + [0, 1]
+        return np.column_stack([np.arange(len(nodes) - 1), np.arange(1, len(nodes))])
     position = {node: at for at, node in enumerate(nodes)}
     pairs = []
     for child, cell in enumerate(rows.column(column)):

@@ -1,6 +1,7 @@
 """Tell a file of labelled graphs by its content, and hand it to its reader."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -82,7 +83,7 @@ def read_corpus(
             f"{file.name} is not a table, so --column, --ignore and --text do not apply"
         )
     read = read_conllu if recipe.format == "conllu" else read_brackets
-    return read(file.name, re.split(r"\r\n?|\n", text), recipe, labels)
+    return read(file.name, re.split(r"\r\n?|\n", unicodedata.normalize("NFC", text)), recipe, labels)
 
 
 def _tell_format(text: str) -> str:

@@ -28,8 +28,8 @@ class Word:
     xpos: str
     head: str
     deprel: str
-    predicate: str = EMPTY
-    roles: tuple[str, ...] = ()
+    predicate: str
+    roles: tuple[str, ...]
 
     def tag(self, target: str) -> str:
         """The text under `target`; empty if it is not filled in."""

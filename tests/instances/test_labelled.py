@@ -1,6 +1,7 @@
 import contextlib
 import gzip
 import io
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -123,7 +124,7 @@ def test_brackets(read):
 def test_text_formats_as_people_keep_them(read, sample):
     for form in (
         sample.replace("\n", "\r\n").encode("utf-8-sig"),
-        sample.encode("utf-16"),
+        unicodedata.normalize("NFD", sample).encode("utf-16"),
         "\n\n" + sample.replace("\n", " \n").rstrip(),
         sample.replace("\t", "  "),
     ):
@@ -138,6 +139,7 @@ def test_text_formats_as_people_keep_them(read, sample):
         (TABLE.replace("example", "tree"), "no example column.*--column example=NAME"),
         (TABLE.replace("-1.5", "NaN"), "line 2: 'NaN' under 'x' is not a number"),
         (TABLE.replace("-1.5", "1.5m"), "line 2: '1.5m' under 'x'.*--text"),
+        ("example,label,x\n1,a,$3\n1,b,(2)\n", r"line 2: '\$3' under 'x' is not a number"),
         (TABLE.replace("a,1,,", "a,1,3,"), "the parents form a cycle through"),
         (TABLE.replace("a,3,1,", "a,3,9,"), "line 4: the parent '9' is not among"),
         (TABLE.replace("a,3,1,", "a,2,1,"), "line 4 repeats node 2 of example 'a', from line 3"),
@@ -161,7 +163,7 @@ def test_faults_are_named(read, content, message):
     [
         (COSTS, ["low", "high"]),
         ("Costs\nguess;low;high\nhigh;1;0\nlow;0;4", ["low", "high"]),
-        ("low,high\nlow,0,4\nhigh,1,0", ["low", "high"]),
+        ("low,high\nLow,0,4\nHigh,1,0", ["low", "high"]),
         ("0,1\n0,4\n1,0", [0, 1]),
         ("0 4\n1 0\n", None),
     ],

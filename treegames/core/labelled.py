@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -138,13 +138,14 @@ def _checked(example: Example) -> tuple[Matrix, Ints, Matrix, Floats]:
 
 
 def _matrix(what: str, row: str, given: Matrix) -> Matrix:
+    is_sparse = sparse.issparse(given)
     try:
-        matrix = given.tocsr() if sparse.issparse(given) else np.asarray(given, dtype=np.float64)
+        matrix = given.tocsr() if is_sparse else np.asarray(given, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{what} must be a rectangular array of numbers") from None
     if matrix.ndim != 2:
         raise InputError(f"{what} need one row for each {row}, but have the shape {matrix.shape}")
-    values = matrix.data if sparse.issparse(matrix) else matrix
+    values = matrix.data if is_sparse else matrix
     if not np.abs(values).max(initial=0) <= MAX_MAGNITUDE:
         cells = sparse.coo_array(matrix)
         at = np.argmin(np.abs(cells.data) <= MAX_MAGNITUDE)
@@ -200,6 +201,8 @@ def _stacked(what: str, blocks: Iterable[Matrix]) -> Sparse:
                 f"example {index} has {block.shape[1]} {what}, but example {first} has {width}"
             )
     if any(sparse.issparse(block) for _, block in filled):
-        rows = [block if sparse.issparse(block) else sparse.csr_array(block) for _, block in filled]
-        return sparse.csr_array(sparse.vstack(rows), dtype=np.float64)
-    return sparse.csr_array(np.concatenate([block for _, block in filled]))
+        rows: Any = [b if sparse.issparse(b) else sparse.csr_array(b) for _, b in filled]
+        whole: Any = sparse.vstack(rows)
+    else:
+        whole = np.concatenate([block for _, block in filled])
+    return cast(Sparse, sparse.csr_array(whole, dtype=np.float64))
