@@ -108,8 +108,8 @@ def _is_data(table: Table, row: int, notes: list[str] | None = None) -> bool:
             return True
     if notes is not None and choices >= set(values):  # players 0, 1 with the strategies 0, 1
         notes.append(
-            f"Read {table.unit} {table.lines[row]} ({listing(table.row(row))}) as the header; if it is a "
-            "row of choices, pass --header 0."
+            f"Read {table.unit} {table.lines[row]} ({listing(table.row(row))}) as the header; "
+            "if it is a row of choices, pass --header 0."
         )
     return False
 
@@ -123,8 +123,7 @@ def _is_an_id(value: Label, below: Table, column: int) -> bool:
 
 
 def _counts_up(values: list[Label]) -> bool:
-    counting = (list(range(start, start + len(values))) for start in (0, 1))
-    return len(values) > 1 and values in counting
+    return len(values) > 1 and any(values == [*range(n, n + len(values))] for n in (0, 1))
 
 
 def _without_header(table: Table) -> Table:

@@ -89,12 +89,14 @@ def _find_by_shape(table: Table) -> list[Roles]:
     sizes = [len(keys) for keys, _ in columns]
     varying = [at for at, size in enumerate(sizes) if 1 < size < len(table)]
 
+    least_fill = 0.4 if len(table) > 100 else 0.8  # a short table needs more to rule out chance
+
     def pairs(one: int, other: int) -> int:
         return len(np.unique(columns[one][1] * sizes[other] + columns[other][1]))
 
     def is_grid(one: int, other: int) -> bool:
         fill = len(table) / (sizes[one] * sizes[other])
-        return (0.4 if len(table) > 100 else 0.8) <= fill <= 1 and pairs(one, other) == len(table)
+        return least_fill <= fill <= 1 and pairs(one, other) == len(table)
 
     def is_named_like_players(at: int) -> bool:
         return all(
@@ -104,13 +106,16 @@ def _find_by_shape(table: Table) -> list[Roles]:
     for grid in itertools.combinations(varying, 2):
         if is_grid(*grid):
             item, player = sorted(grid, key=is_named_like_players)
-            return [
+            readings = [
                 Roles([item], player, at)
                 for at in varying
                 if sizes[at] < max(sizes[item], sizes[player])
                 and all(pairs(at, side) > sizes[side] for side in grid)
                 and at not in grid
             ]
+            # Sessions and rounds form a grid too, but then the other columns are the players.
+            is_wide = not is_named_like_players(player) or _has_alike_columns(table)
+            return [] if len(readings) > 1 and is_wide else readings
     return []
 
 

@@ -1,6 +1,6 @@
 import pytest
-
 from table_support import CLEAN, PLAYERS, ROWS
+
 from treegames.instances import read
 
 

@@ -3,8 +3,8 @@
 import random
 
 import pytest
-
 from table_support import report, rows_of, text_of
+
 from treegames.instances import read
 
 NAMES = [
@@ -80,9 +80,15 @@ def test_a_name_that_sounds_like_metadata_is_judged_by_its_values(write):
 
 def test_a_clear_majority_of_players_shows_up_metadata_with_unknown_names(write):
     rows = random_rows(random.Random(0), lambda i: [0, 1], 7, 25)
-    facts = [[3 + m % 4, 1 + m % 2, "tax war".split()[m % 2]] for m in range(25)]
+    facts = [[3 + m % 4, 1 + m % 2, ("tax", "war")[m % 2]] for m in range(25)]
     table = [[*"ABCDEFG", "majVotes", "direction", "policy"], *map(list.__add__, rows, facts)]
     assert rows_of(read(write(text_of(table)))) == rows
+
+
+def test_a_grid_of_groups_and_rounds_is_not_long_form(write):
+    rows = random_rows(random.Random(1), lambda i: ["C", "D"], 2, 24)
+    table = ([1 + m // 8, 1 + m % 8, *row] for m, row in enumerate(rows))
+    assert rows_of(read(write(text_of([["group", "round", "A", "B"], *table])))) == rows
 
 
 def test_overlapping_labels_are_shared_and_the_row_order_does_not_matter(write):

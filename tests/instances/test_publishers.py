@@ -6,9 +6,9 @@ import shutil
 
 import pandas as pd
 import pytest
+from table_support import COURT, MEMBERS, ORD, ROLLCALLS, VOTES, report, rows_of, saved
 
 from support import data_file
-from table_support import COURT, MEMBERS, ORD, ROLLCALLS, VOTES, report, rows_of, saved
 from treegames import InputError
 from treegames.instances import read
 
@@ -172,6 +172,24 @@ def test_the_papers_senate_table_is_rebuilt(run, tmp_path):
     ):
         assert run("inspect", *arguments, *CONTESTED, "-o", tmp_path / "t.csv").code == 0
         assert (tmp_path / "t.csv").read_text() == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "players"),
+    [
+        (f"{SCDB}_term2013.csv", SPLIT_RULINGS, 7),
+        (
+            "data/congress/sen110kh.ord",
+            ["--session", 2, "--full-term", "--first", 30, *CONTESTED],
+            30,
+        ),
+    ],
+)
+def test_the_papers_method_runs_on_the_publishers_files(name, flags, players, run):
+    result = run("learn", data_file(name), *flags, "--method", "paper", "--json").json
+    assert len(result["edges"]) == players - 1
+    assert set(result["groups"]) == {"Democrat", "Republican"}
+    assert read(data_file(name), **result["read_options"]).checksum == result["data_checksum"]
 
 
 def test_the_two_forms_of_the_senate_agree():

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from fuzzing import damaged_bytes, damaged_json
 from table_support import CLEAN, COURT, MEMBERS, ORD, ROLLCALLS, VOTES, frame, saved, text_of
+
 from treegames import InputError, Problem
 from treegames.instances import load_game, read, text
 

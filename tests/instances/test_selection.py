@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 import pytest
-
 from table_support import CLEAN, PLAYERS, ROWS, report, rows_of, text_of
+
 from treegames import InputError
 from treegames.instances import read
 

@@ -13,9 +13,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from table_support import CLEAN, PLAYERS, ROWS, frame, report, rows_of, saved, text_of
 
 from support import data_file
-from table_support import CLEAN, PLAYERS, ROWS, frame, report, rows_of, saved, text_of
 from treegames import InputError
 from treegames.instances import read
 

@@ -8,7 +8,7 @@ import typer
 from treegames.cli import console
 from treegames.cli.options import AsJson, Seed
 from treegames.core.errors import InputError
-from treegames.core.files import check_writable
+from treegames.core.files import check_distinct, check_writable
 
 
 def synthetic(
@@ -46,8 +46,7 @@ def synthetic(
     check_writable(output)
     truth = truth or output.with_suffix(".truth.json")
     check_writable(truth)
-    if truth.resolve() == output.resolve():
-        raise InputError("-o and --truth name the same file")
+    check_distinct(output, truth)
     if output.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         raise InputError(f"a table cannot hold the contexts; use -o {output.with_suffix('.json')}")
     drawn = generate_synthetic(

@@ -1,5 +1,6 @@
 """`treegames inspect`: how a file would be read."""
 
+import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,7 @@ from treegames.cli import console
 from treegames.cli.options import AsJson, with_option_groups
 from treegames.cli.read_options import ReadFlags
 from treegames.core.errors import InputError
-from treegames.core.files import Json, check_writable
+from treegames.core.files import Json, check_distinct, check_writable
 
 if TYPE_CHECKING:
     from treegames.instances import Instance
@@ -36,12 +37,10 @@ def inspect(
     from treegames.instances import save_instance
     from treegames.instances.writing import save_table
 
+    if output is not None and output.suffix.lower() not in (".csv", ".json"):
+        raise InputError(f"-o takes a name that ends in .csv or .json, not {output}")
+    check_distinct(path, flags.roster, flags.members_file, flags.rollcalls_file, output)
     check_writable(output)
-    if output is not None:
-        if output.suffix.lower() not in (".csv", ".json"):
-            raise InputError(f"-o takes a name that ends in .csv or .json, not {output}")
-        if output.resolve() == Path(path).resolve():
-            raise InputError(f"-o would overwrite {path}, which is being read")
     instance = flags.read_instance(path)
     if output is not None:
         if output.suffix.lower() == ".json":
@@ -57,8 +56,6 @@ def inspect(
 
 
 def _summarise(instance: "Instance") -> Json:
-    import itertools
-
     import numpy as np
 
     from treegames.instances.writing import labelled_rows
