@@ -13,6 +13,7 @@ from treegames.core.arrays import Edge, Tree, neighbourhoods
 from treegames.core.limits import check_limit
 from treegames.core.monitor import Monitor
 from treegames.core.rules import TreeSpace
+from treegames.instances.text import counted
 from treegames.models.separability import Cut
 from treegames.reductions.cuts import switch_cuts
 from treegames.reductions.exact_game import ExactGame
@@ -69,7 +70,7 @@ class _Search:
                 keep = _Branch(branch.required | pair, branch.forbidden)
                 drop = _Branch(branch.required, branch.forbidden | pair)
                 branches += [keep, drop] if pair & chosen else [drop, keep]
-        reason = f"every allowed tree violates one of {len(cuts):,} cuts, each proved exactly"
+        reason = f"no allowed tree is left after {counted(len(cuts), 'cut')}"
         return Refutation(reason, exact=True)
 
     def _complete(self, branch: _Branch) -> tuple[int, int] | None:

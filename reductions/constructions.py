@@ -20,7 +20,7 @@ from treegames.core.rules import EdgeRules, index_edges
 from treegames.instances.graphs import simple_graph
 from treegames.instances.graphs_base import Graph
 from treegames.instances.instance_file import Instance
-from treegames.reductions.exact_game import ExactGame, check_separation
+from treegames.reductions.exact_game import ExactGame, check_game_size, check_separation
 
 CONSTRUCTIONS = ("complete", "paper")
 
@@ -134,6 +134,7 @@ def tree_to_game(instance: Instance, tree: "nx.Graph[Any] | Iterable[Iterable[An
     roster, n = instance.data.roster, instance.data.n_players
     edges = index_edges(roster, tree.edges() if isinstance(tree, nx.Graph) else tree)
     if (fixed := instance.fixed_game) is not None:
+        check_game_size((n + 1) ** 2 * len(edges))
         game = Game(roster, edges, fixed.node_potentials, fixed.edge_potentials * len(edges))
     else:
         forest: nx.Graph[int] = nx.empty_graph(n)

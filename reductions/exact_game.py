@@ -18,6 +18,7 @@ from treegames.core.context import Context
 from treegames.core.errors import InputError
 from treegames.core.files import Json
 from treegames.core.game import Game
+from treegames.core.limits import check_limit
 from treegames.core.observations import MISSING, Observations
 from treegames.core.roster import Roster
 from treegames.core.rules import EdgeRules
@@ -26,6 +27,13 @@ from treegames.reductions.question import Question
 
 Rational: TypeAlias = int | Fraction
 Rationals: TypeAlias = NDArray[np.object_]
+
+MAX_GAME_ENTRIES = 25_000_000
+
+
+def check_game_size(entries: int) -> None:
+    """Refuse to write out a huge table once for each edge, as the supplement's game would."""
+    check_limit("entries in the game's edge tables", entries, MAX_GAME_ENTRIES)
 
 
 def rational(number: float | Fraction | str) -> Rational:
@@ -59,6 +67,7 @@ class ExactGame:
 
     def rounded(self) -> Game:
         """The nearest game in floats."""
+        check_game_size(sum(table.size for table in self.edge_potentials))
         return Game(
             self.roster, self.tree, self.node_potentials, self.edge_potentials, self.mean_context
         )

@@ -106,7 +106,7 @@ def _petersen(size: int, degree: int, answer: bool, _: np.random.Generator) -> K
     for i in range(m):
         nx.add_path(graph, [("u", (i + 1) % m), ("u", i), ("v", i), ("v", (i + 2) % m)])
     if not answer:
-        reason = f"GP({m}, 2) has no Hamiltonian cycle, as {m} ≡ 5 (mod 6) (Robertson; Bondy)"
+        reason = f"GP({m}, 2) has no Hamiltonian cycle, as {m} ≡ 5 (mod 6)"
         return _for_degree(_cycle_as_path(graph, None, reason), degree)
     motif = [("u", 0), ("u", 1), ("u", 2), ("v", 2), ("v", 4), ("v", 6)]
     cycle = [(ring, (start + i) % m) for start in range(0, 2 * m, 6) for ring, i in motif]
@@ -120,7 +120,7 @@ def _snark(size: int, degree: int, answer: bool, _: np.random.Generator) -> Know
     nx.add_cycle(graph, [("b", i) for i in range(k)])
     nx.add_cycle(graph, [(ring, i) for ring in "cd" for i in range(k)])
     if not answer:
-        reason = f"the flower snark J{k} has no 3-edge-colouring (Isaacs), so no Hamiltonian cycle"
+        reason = f"the flower snark J{k} has no 3-edge-colouring, so no Hamiltonian cycle"
         return _for_degree(_cycle_as_path(graph, None, reason), degree)
     claws = [(ring, i) for i in range(1, k) for ring in ("cad" if i % 2 else "dac")]
     path = [*(("b", i) for i in reversed(range(k))), ("a", 0), ("c", 0), *claws, ("d", 0)]

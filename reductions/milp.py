@@ -45,7 +45,7 @@ def whole_model(question: Question, bound: float | None = None) -> tuple[Model, 
         model = pyo.ConcreteModel("separability")
         model.separable = pyo.Var(domain=pyo.Binary, bounds=(1, 1))
         model.answer = pyo.Constraint(expr=model.separable <= int(isinstance(found, ExactGame)))
-        model.any_solution = pyo.Objective(expr=0)
+        model.any_solution = pyo.Objective(expr=model.separable)
         return model, None
     if question.fixed is None:
         check_parameter_count(question.data, trees.allowed)
@@ -62,7 +62,7 @@ def _tree_model(question: Question, trees: TreeSpace) -> Model:
     model = pyo.ConcreteModel("separability")
     separability.add_allowed_trees(model, trees)
     separability.add_cuts(model, switch_cuts(question, trees))
-    model.any_solution = pyo.Objective(expr=0)
+    model.any_solution = pyo.Objective(expr=model.nothing)  # file writers refuse a constant
     return model
 
 

@@ -130,7 +130,14 @@ def family_suite(
     return list({case.name: case for case in map(Recipe.build, recipes)}.values())
 
 
-LADDER: tuple[tuple[tuple[str, int], tuple[str, int]], ...] = ((("planted", 8), ("bipartite", 8)),)
+LADDER = (
+    (("planted", 8), ("bipartite", 8)),
+    (("planted", 30), ("petersen", 25)),
+    (("petersen", 57), ("snark", 39)),
+    (("planted", 200), ("snark", 47)),
+    (("planted", 350), ("snark", 55)),
+    (("petersen", 141), ("snark", 87)),
+)
 """For each level, the family and size of its yes-instance and of its no-instance."""
 
 SUITES = ("small", "ladder")

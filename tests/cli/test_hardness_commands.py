@@ -60,6 +60,8 @@ def test_other_commands_take_a_complete_instance_and_refuse_a_paper_one(run, red
     instance = reduced(nx.path_graph(4), "--degree", 2)
     assert run("learn", instance, "--method", "chow-liu", "--json").json["problem"]["margin"] == 1
     assert run("export", instance, "-o", tmp_path / "model.mps").code == 0
+    options = ["--formulation", "separability", "-o", tmp_path / "decision.mps", "--json"]
+    assert "error" not in run("export", instance, *options).json
     refusal = run("learn", reduced(nx.path_graph(4), "--degree", 2, "--construction", "paper"))
     assert refusal.code == 2
     assert "separate" in refusal.err
@@ -73,7 +75,7 @@ def test_bad_input_is_one_line_and_writes_nothing(run, tmp_path):
         assert (outcome.code, outcome.err.count("\n")) == (2, 1)
         assert cause in outcome.err
     assert not output.exists()
-    assert "overwrite" in run("reduce", graph, "--degree", 2, "-o", graph).err
+    assert "named twice" in run("reduce", graph, "--degree", 2, "-o", graph).err
     assert "cannot write" in run("separate", graph, "-o", tmp_path / "none" / "a.json").err
 
 

@@ -7,8 +7,7 @@ import typer
 
 from treegames.cli import console
 from treegames.cli.options import AsJson
-from treegames.core.errors import InputError
-from treegames.core.files import check_writable
+from treegames.core.files import check_distinct, check_writable
 
 Construction = Annotated[
     str,
@@ -50,8 +49,7 @@ def reduce(
     from treegames.reductions.constructions import reduce_graph
 
     check_writable(output)
-    if output.resolve() == Path(graph).resolve():
-        raise InputError(f"-o would overwrite the graph {graph}")
+    check_distinct(graph, output)
     source = read_graph(graph, format=graph_format)
     instance = reduce_graph(source, degree, construction=construction)
     save_instance(instance, output)

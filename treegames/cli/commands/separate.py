@@ -9,7 +9,7 @@ from treegames.cli import console
 from treegames.cli.options import AsJson, Seed, with_option_groups
 from treegames.cli.problem_options import ProblemOptions
 from treegames.cli.read_options import ReadFlags
-from treegames.core.files import check_writable
+from treegames.core.files import check_distinct, check_writable
 
 if TYPE_CHECKING:
     from treegames.reductions import Separation
@@ -58,6 +58,7 @@ def separate(
     from treegames.core.rules import EdgeRules
 
     check_writable(output)
+    check_distinct(data, output)
     if problem.C is not None or problem.slack is not None:
         console.note("-C and --slack price violations, and separate allows none: both are ignored.")
     instance = reading.read_instance(data)
