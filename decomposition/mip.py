@@ -129,7 +129,7 @@ def solve_model(
         model.touch(start)
     judge = _Judge(model, None)
     rounds = Rounds(model, solver.open(model.pyomo), judge, monitor or Monitor(), cap=model.cap)
-    outcome = rounds.prove(gap, hint=start and start.tree)
+    outcome = rounds.prove(gap, hint=None if start is None else start.tree)
     if outcome.status == "infeasible":
         raise NoAnswerError(
             f"your model has no solution with an objective up to its cap of {model.cap:.6g}; "

@@ -13,7 +13,7 @@ from treegames.core.game import Game
 from treegames.core.problem import Problem
 from treegames.models.bridge.backend import Model
 
-Table: TypeAlias = NDArray[np.object_]
+Table: TypeAlias = NDArray[Any]
 """An array of Pyomo variables."""
 
 

@@ -7,7 +7,7 @@ from treegames.core.problem import Problem
 from treegames.core.subproblems import Neighbours
 from treegames.models.hinge import count_terms
 
-MAX_MODEL_TERMS = 20_000_000
+MAX_MODEL_TERMS = 10_000_000  # each takes some 300 bytes in Pyomo and the solver
 
 
 def check_model_size(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -129,7 +130,7 @@ def _chosen_tree(
 
 
 def _fill(
-    tables: Mapping[tuple[int, ...], Floats],
+    tables: Mapping[Any, Floats],
     entries: Mapping[tuple[int, ...], float],
     unit: float,
     what: str,

@@ -1,5 +1,6 @@
 """Ways to make the binaries `chosen[i, j]` a spanning tree. Player 0 is the root."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import combinations
 from typing import Any
@@ -24,10 +25,13 @@ def add_edge_rules(block: Model, trees: TreeSpace, players: Iterable[int]) -> No
         [edge for edge in block.chosen if tuple(sorted(edge)) in required],
         rule=lambda _, i, j: block.chosen[i, j] == 1,
     )
-    graph = nx.Graph([(*edge, {"z": z}) for edge, z in block.chosen.items()])
+    touching: defaultdict[int, list[Any]] = defaultdict(list)
+    for edge, z in block.chosen.items():
+        for end in edge:
+            touching[end].append(z)
     block.degree_cap = pyo.Constraint(
-        [i for i in players if graph.degree[i] > trees.max_degree],
-        rule=lambda _, i: sum(edge["z"] for edge in graph[i].values()) <= trees.max_degree,
+        [i for i in players if len(touching[i]) > trees.max_degree],
+        rule=lambda _, i: sum(touching[i]) <= trees.max_degree,
     )
 
 

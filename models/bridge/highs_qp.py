@@ -187,7 +187,7 @@ def _solve_by_tangents(qp: Quadratic, failed: Engine, run: Run) -> tuple[Outcome
             return Outcome(status=status, message=engine.status_text() * (status == "error")), None
         x, s = point.values[: len(qp.cost)], point.values[lp.s]
         shortfall = s**2 - point.values[lp.t]
-        value, gap = qp.value(x), max(0.0, weights @ shortfall / 2)
+        value, gap = qp.value(x), max(0.0, float(weights @ shortfall) / 2)
         loose = np.flatnonzero(shortfall > 2 * _LP_TOLERANCE)
         if _closed(gap, value) or not len(loose):
             duals = qp.sign * point.duals[: len(qp.rows[0])]

@@ -1,10 +1,11 @@
 import gzip
-import os
+import json
 import random
 import re
 import shutil
 
 import pytest
+from fuzzing import damaged_bytes, damaged_json
 from outside_solvers import gurobi, highs, scip
 
 from support import SMALL, path_tree, small_problem
@@ -23,7 +24,6 @@ WRITERS = {
     "gurobi.json": gurobi,
     "scip.sol": scip,
 }
-FUZZ_CASES = int(os.environ.get("TREEGAMES_FUZZ_CASES", "300"))
 
 
 @pytest.fixture(scope="module")
@@ -116,34 +116,23 @@ def test_a_solution_for_other_data_or_another_model_is_refused(folder, tmp_path)
             read_solution(PROBLEM, tmp_path / "model.sol")
 
 
-def test_any_bytes_give_a_game_or_our_own_error(folder, tmp_path):
-    rng, read = random.Random(0), 0
-    scraps = [
-        b"",
-        b"\n",
-        b" ",
-        b"-",
-        b"9" * 30,
-        b"e999",
-        b"_1",
-        b"#",
-        b'"',
-        b"null",
-        b"[]",
-        b"\xff",
-    ]
-    for _ in range(FUZZ_CASES):
-        victim = rng.choice(["solution", "solution", "names"])
-        for role, name in (("solution", rng.choice([*WRITERS])), ("names", "model.names.json")):
-            content = bytearray((folder / name).read_bytes())
-            for _ in range(rng.randint(1, 3) if role == victim else 0):
-                at = rng.randrange(min(rng.choice([60, 500, 10**6]), len(content) + 1))
-                content[at : at + rng.choice([0, 1, 3, 20, 10**6])] = rng.choice(scraps)
-            (tmp_path / role).write_bytes(content)
+@pytest.mark.parametrize("cases", [200, pytest.param(5000, marks=pytest.mark.slow)])
+def test_any_bytes_give_a_game_or_our_own_error(folder, tmp_path, cases):
+    rng, read = random.Random(cases), 0
+    document = json.loads((folder / "model.names.json").read_text())
+    for _ in range(cases):
+        solution, names = (folder / rng.choice([*WRITERS])).read_bytes(), document
+        if rng.random() < 0.85:
+            solution = damaged_bytes(solution, rng)
+        else:
+            names = damaged_json(document, rng)
+        (tmp_path / "model.sol").write_bytes(solution)
+        (tmp_path / "names").write_text(json.dumps(names))
         try:
-            game = read_solution(PROBLEM, tmp_path / "solution", tmp_path / "names")
+            given = rng.choice([None, tmp_path / "names", tmp_path / "names"])
+            game = read_solution(PROBLEM, tmp_path / "model.sol", given)
         except TreegamesError:
             continue
         assert PROBLEM.trees.flaw(game.tree) is None
         read += 1
-    assert 0 < read < FUZZ_CASES
+    assert 0 < read < cases
