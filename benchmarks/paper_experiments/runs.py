@@ -18,7 +18,7 @@ METHODS = (PAPER, SHARED, SCALED, EXACT, CHOW_LIU, STRUCTURED)
 
 
 def solve(method: str, problem: Problem, time_limit: float | None = None) -> Result:
-    """Learn by one of the `METHODS`. Algorithm 1 stops by its own rule, whatever the limit."""
+    """Learn by one of the `METHODS`. Algorithm 1 gets five times the limit, for its rounds."""
     if method in (EXACT, CHOW_LIU, STRUCTURED):
         return learn(problem, method=method.lower(), time_limit=time_limit, jobs=1)
     settings = PaperSettings(
@@ -26,7 +26,8 @@ def solve(method: str, problem: Problem, time_limit: float | None = None) -> Res
         step="scaled" if method == SCALED else "constant",
     )
     posed = replace(problem, slack="shared") if method == SHARED else problem
-    return learn(posed, method="paper", paper=settings, jobs=1)
+    limit = time_limit and 5 * time_limit
+    return learn(posed, method="paper", paper=settings, time_limit=limit, jobs=1)
 
 
 @dataclass
@@ -66,6 +67,6 @@ def print_table(title: str, header: Sequence[object], rows: Iterable[Sequence[ob
 def objective_text(run: dict[str, Any]) -> str:
     """A run's objective, and what is proved about it."""
     if run["method"] != EXACT:
-        return f"{run['objective']:.4f}"
+        return f"{run['objective']:.4f}" + " (time limit)" * (run["status"] == "time_limit")
     proof = "proved" if run["status"] == "optimal" else f"gap {run['gap']:.1%}"
     return f"{run['objective']:.4f} ({proof})"

@@ -4,7 +4,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from runs import EXACT, METHODS, Study, objective_text, print_table, solve
+from runs import EXACT, METHODS, SCALED, SHARED, Study, objective_text, print_table, solve
 
 from treegames import Game, Observations, Problem
 from treegames.core.objective import TIE_TOLERANCE, payoffs
@@ -53,6 +53,8 @@ def sandwiches(study: Study) -> None:
     for absent in TREATMENTS:
         data = senators(study, absent)
         for method, attractive in [*product(METHODS, [False]), (EXACT, True)]:
+            if absent == "strategy" and method in (SHARED, SCALED) and not study.full:
+                continue  # with three strategies each takes minutes
             label = method + ", attractive" * attractive
             name = f"senate {absent} {label}" + f" {study.time_limit:g} s" * (method == EXACT)
             found = study.once(name, run, study, Problem(data, attractive=attractive), method, name)
@@ -101,7 +103,7 @@ def held_out_settings(study: Study) -> None:
             )
         )
         for (name, absent, attractive), C in product(trials, C_VALUES)
-        if study.full or name != "structured baseline" or C in (10, 100)
+        if study.full or name != "structured baseline" or C == 10
     }
     default = right["quick search", "missing", False, 10]
 

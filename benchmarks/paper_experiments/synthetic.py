@@ -5,7 +5,18 @@ from itertools import product
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from runs import CHOW_LIU, EXACT, METHODS, PAPER, SHARED, STRUCTURED, Study, print_table, solve
+from runs import (
+    CHOW_LIU,
+    EXACT,
+    METHODS,
+    PAPER,
+    SCALED,
+    SHARED,
+    STRUCTURED,
+    Study,
+    print_table,
+    solve,
+)
 
 from treegames import Problem
 from treegames.instances import generate_synthetic
@@ -18,8 +29,8 @@ EDGES = 5
 
 
 def is_affordable(method: str, samples: int, C: float) -> bool:
-    """The slow methods take seconds a seed, so by default they run on part of the grid."""
-    if method in (SHARED, STRUCTURED):
+    """The slow methods run on part of the grid, unless the whole is asked for."""
+    if method in (SHARED, SCALED, STRUCTURED):
         return (samples, C) == (PAPERS_SAMPLES, PAPERS_C)
     return samples < 1000 or method in (EXACT, CHOW_LIU)
 
