@@ -31,7 +31,8 @@ def main() -> None:
             print(
                 f"{name}, {data.n_players} players × {data.n_rows:,} rows: search ends "
                 f"{1 - search.objective / baseline.objective:.2%} below Chow-Liu, with a proved "
-                f"gap of {search.gap:.2%}, in {search.seconds:.0f} s and {search.megabytes:.0f} MB.\n"
+                f"gap of {search.gap:.2%}, in {search.seconds:.0f} s and "
+                f"{search.megabytes:.0f} MB.\n"
             )
     bench.finish()
 

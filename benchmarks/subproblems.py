@@ -1,8 +1,8 @@
 """The native subproblem solver against Pyomo with HiGHS, and Algorithm 1 as a whole.
 
 Every subproblem of one run of Algorithm 1 on senate-30 is recorded. Both solvers then get the
-same seeded sample of Phase 1's, one call each, and the first rounds of Phase 2's, in which Pyomo
-keeps its models and changes only their parameters.
+same seeded sample of Phase 1's batches, and all of Phase 2, in which Pyomo keeps its models and
+changes only their parameters.
 """
 
 import random
@@ -16,20 +16,27 @@ import harness
 
 import treegames
 from treegames.compare import Grid, LocalSubproblems, Subproblem
+from treegames.compare.convex import LocalScores
+from treegames.core.subproblems import Neighbours
 from treegames.decomposition.native import NativeSubproblems
 
+Batch = tuple[int, list[Neighbours]]
 
-def record(problem: treegames.Problem) -> tuple[list[Subproblem], list[Subproblem]]:
-    """The subproblems of Phase 1 and of Phase 2, in the order that they are solved."""
+
+def record(problem: treegames.Problem) -> tuple[list[Batch], list[Subproblem]]:
+    """The batches of Phase 1 and the subproblems of Phase 2, in the order that they are solved."""
 
     def spy(method):
         return patch.object(NativeSubproblems, method.__name__, autospec=True, side_effect=method)
 
     with spy(NativeSubproblems.scores) as scores, spy(NativeSubproblems.solve) as solve:
         treegames.learn(problem, method="paper", jobs=1)
-    batches = (call.args[1:] for call in scores.call_args_list)
-    first = [Subproblem(player, around) for player, batch in batches for around in batch]
-    return first, [Subproblem(*call.args[1:]) for call in solve.call_args_list]
+    batches = [call.args[1:] for call in scores.call_args_list]
+    return batches, [Subproblem(*call.args[1:]) for call in solve.call_args_list]
+
+
+def count(batches: list[Batch]) -> int:
+    return sum(len(neighbourhoods) for _, neighbourhoods in batches)
 
 
 def help_seconds() -> float:
@@ -46,26 +53,27 @@ def help_seconds() -> float:
 
 def main() -> None:
     parser = harness.options(__doc__, seconds=120)
-    parser.add_argument("--sample", type=int, default=300, help="subproblems from each phase")
+    parser.add_argument("--batches", type=int, default=30, help="how many to draw from Phase 1")
     arguments = parser.parse_args()
     bench, senate = harness.Bench(arguments), harness.reference_task("senate-30")
 
-    first, second = record(senate.problem)
-    sample = random.Random(0).sample(first, min(arguments.sample, len(first)))
-    phases = {"phase-1": (first, sample), "phase-2": (second, second[: arguments.sample])}
+    batches, solves = record(senate.problem)
+    sample = random.Random(0).sample(batches, min(arguments.batches, len(batches)))
+    phases = (
+        (LocalScores("phase-1", senate.problem, sample), count(sample), count(batches)),
+        (LocalSubproblems("phase-2", senate.problem, solves), len(solves), len(solves)),
+    )
     shown, lines, totals = [], [], {"native": 0.0, "highs": 0.0}
-    for name, (everything, batch) in phases.items():
-        task = LocalSubproblems(name, senate.problem, batch)
+    for task, timed, in_the_run in phases:
         native = harness.middle(bench.run([task], Grid(solvers=["native"]), seeds=3))
         (highs,) = bench.run([task], Grid(solvers=["highs"]))
         shown += [native, highs]
-        each = {row.run.contender.solver: row.charged_seconds / len(batch) for row in shown[-2:]}
-        for solver, seconds in each.items():
-            totals[solver] += seconds * len(everything)
+        ours, theirs = native.charged_seconds / timed, highs.charged_seconds / timed
+        totals["native"] += ours * in_the_run
+        totals["highs"] += theirs * in_the_run
         lines.append(
-            f"{name}, {len(batch)} of {len(everything):,} subproblems: native "
-            f"{each['native'] * 1e6:.0f} µs each, Pyomo with HiGHS {each['highs'] * 1e3:.1f} ms, "
-            f"a ratio of {each['highs'] / each['native']:.0f}."
+            f"{task.name}, {timed:,} of {in_the_run:,} subproblems: native {ours * 1e6:.0f} µs "
+            f"each, Pyomo with HiGHS {theirs * 1e3:.1f} ms, a ratio of {theirs / ours:.0f}."
         )
     whole = harness.middle(bench.run([senate], Grid(methods=["paper"]), seeds=3))
 

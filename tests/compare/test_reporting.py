@@ -55,6 +55,7 @@ def test_a_quick_wrong_answer_sets_no_pace(rows):
 def test_the_mean_gap_is_a_step_function_that_ignores_wrong_claims(rows):
     times = np.array([0.1, 0.5, 2, 9])
     assert mean_gap(rows[:2], times) == pytest.approx([1, 0.6, 0.5, 0])
+    assert mean_gap([row("qp", seconds=1.0)], times) == pytest.approx([1, 1, 0, 0])
     assert mean_gap(rows[4:], times) == pytest.approx([1, 1, 1, 1])
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from treegames.compare.checking import TOLERANCE
 from treegames.compare.contenders import NATIVE, PYOMO_SOLVERS, Contender, Grid, Limits
 from treegames.compare.problem_task import ProblemTask, miniature_problem
 from treegames.compare.task import Claim, Solution, WrongAnswerError
-from treegames.core.arrays import Tree
+from treegames.core.arrays import Floats, Tree
 from treegames.core.game import Game
 from treegames.core.monitor import Monitor
 from treegames.core.objective import objective, player_losses
@@ -176,3 +177,33 @@ class LocalSubproblems(_ConvexTask[Sequence[LocalSolution]]):
             ):
                 value += np.vdot(price, table) + coupling.rho / 2 * np.sum((table - centre) ** 2)
         return float(value)
+
+
+@dataclass(frozen=True)
+class LocalScores(_ConvexTask[Floats]):
+    """Phase 1's work: for each player, the values alone of a batch of neighbourhoods.
+
+    No parameters come back, so each value is held against the rescored optimum.
+    """
+
+    batches: Sequence[tuple[int, Sequence[Neighbours]]]
+
+    kind = "scores"
+    title = "Local scores"
+
+    def identity(self) -> list[Any]:
+        return [*super().identity(), self.batches]
+
+    def miniature(self) -> "LocalScores":
+        return LocalScores(self.name, miniature_problem(self.problem), [(0, [(1, 2)])])
+
+    def solve_with(self, subproblems: Subproblems, monitor: Monitor) -> Claim[Floats]:
+        scores = [subproblems.scores(player, batch) for player, batch in self.batches]
+        return Claim("optimal", np.concatenate(scores))
+
+    def rescore(self, solution: Floats) -> float:
+        each = [Subproblem(player, around) for player, batch in self.batches for around in batch]
+        optima = LocalSubproblems(self.name, self.problem, each).optima()
+        if not np.allclose(solution, optima, rtol=TOLERANCE, atol=1e-9):
+            raise WrongAnswerError(f"a score is off by {np.abs(solution - optima).max():.2g}")
+        return sum(optima)

@@ -86,6 +86,7 @@ def _gaps(rows: Sequence[Row], canvas: _Canvas) -> Iterator[Plot]:
     moments = [seconds for row in rows for seconds, _ in row.outcome.trace if seconds > 0]
     if not moments:
         return
+    moments += [row.charged_seconds for row in rows if row.outcome.solved]
     times = np.geomspace(min(moments) / 1.5, max(moments) * 1.5, 400)
     floor = max(rows[0].run.limits.gap, 1e-6)
     figure, (axes,) = canvas.new()

@@ -98,6 +98,8 @@ def mean_gap(rows: Sequence[Row], times: Floats) -> Floats:
         if not row.outcome.failed:
             for seconds, reached in row.outcome.trace:
                 gap[times >= seconds] = min(reached, 1.0)
+        if row.outcome.solved:  # a QP solver says so without giving a bound
+            gap[times >= row.charged_seconds] = row.outcome.gap or 0.0
     return np.asarray(gaps.mean(axis=0))
 
 
