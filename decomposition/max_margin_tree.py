@@ -30,6 +30,8 @@ _SCREENING_EPOCHS = 200
 _SEARCH_WORK = 5_000_000  # visits to a player in a row; a count, so that results repeat
 _MOST_ENTERING = 1_000
 _BLENDS = (0.5, 0.1)
+_FITS_PER_TREE = 4
+_MOST_FITS = 500  # proofs take about 100, but thousands of trees can tie
 
 
 def learn_max_margin_tree(
@@ -105,7 +107,8 @@ def _prove(search: _Search, problem: Problem) -> float:
     bounds, turns, settled = np.zeros(len(holds)), np.zeros(len(holds), dtype=int), math.inf
     while len(holds):
         lowest, is_open = bounds.argmin(), np.ones(len(holds), dtype=bool)
-        if turns[lowest] < len(_BLENDS) and len(holds) > len(_BLENDS) and search.fits:
+        tree_is_due = search.fits % _FITS_PER_TREE == 0  # good incumbents close the others
+        if not tree_is_due and turns[lowest] < len(_BLENDS) < len(holds):
             blend = _BLENDS[turns[lowest]]
             presence = np.maximum((1 - blend) * holds[lowest] + blend * holds.mean(axis=0), 1e-3)
             fit = search.fit(relaxed, presence, _SCREENING_EPOCHS, math.inf)
@@ -114,7 +117,7 @@ def _prove(search: _Search, problem: Problem) -> float:
         else:
             tree = tuple(itertools.compress(relaxed.edges, holds[lowest]))
             bounds[lowest], is_open[lowest] = search.try_tree(tree, _MAX_EPOCHS), False
-        is_open &= (bounds < search.cutoff) & (search.monitor.stop is None)
+        is_open &= (bounds < search.cutoff) & (not search.monitor.stop and search.fits < _MOST_FITS)
         settled = min(settled, bounds.min(where=~is_open, initial=math.inf))
         holds, bounds, turns = holds[is_open], bounds[is_open], turns[is_open]
     return float(settled)

@@ -1,6 +1,4 @@
-"""Small files of labelled graphs, and seeded damage to them."""
-
-import random
+"""Small files of labelled graphs."""
 
 TABLE = """example,node,parent,label,weight,x,y,edge_length
 a,1,,low,1,-1.5,0,
@@ -45,20 +43,3 @@ COSTS = """,low,high
 low,0,4
 high,1,0
 """
-
-_PIECES = [
-    *(bytes([byte]) for byte in b'\0\t\n\r ,;"()#_|-.019[]{}\xff'),
-    *b"NaN 1e999 1e300 -1 null true [] 99999999999999999999999 \\ud800".split(),
-]
-
-
-def damaged(text, cases):
-    """Copies with bytes cut, repeated or put in."""
-    rng = random.Random(0)
-    for _ in range(cases):
-        content = bytearray(text.encode())
-        for _ in range(rng.randint(1, 3)):
-            start = rng.randrange(len(content) + 1)
-            end = start + rng.choice([0, 1, 1, 2, 5, 30, 1000])
-            content[start:end] = rng.choice([b"", content[start:end] * 2, *rng.sample(_PIECES, 3)])
-        yield bytes(content)

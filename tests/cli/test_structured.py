@@ -1,4 +1,4 @@
-import copy
+import contextlib
 import csv
 import json
 import random
@@ -6,10 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from structured_samples import BRACKETS, CONLLU, COSTS, ROLES, TABLE, damaged
+from fuzzing import damaged_bytes, damaged_json
+from structured_samples import BRACKETS, CONLLU, COSTS, ROLES, TABLE
 
+from treegames import InputError
 from treegames.core.monitor import Monitor
+from treegames.instances.labelled import read_corpus
 from treegames.structured import AGM, CRF, load_model, read_examples
+from treegames.structured.model_file import read_model_file
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "structured-model-v1.json"
 
@@ -104,25 +108,14 @@ def test_bad_input_gets_one_line(structured, line, message):
     assert outcome.code == 2 and message in outcome.json["error"]
 
 
-def altered_documents(cases):
-    """The sample model, with one value replaced by another of any kind."""
-    rng, sample = random.Random(0), json.loads(SAMPLE.read_text())
-    values = [None, True, -1, 0, 2.5, 10**30, 1e308, "", "x", [], [[]], [1], ["x"], {}, {"a": 1}]
-    for _ in range(cases):
-        document = holder = copy.deepcopy(sample)
-        while True:
-            place = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
-            if not (holder[place] and isinstance(holder[place], dict | list)) or rng.random() < 0.2:
-                break
-            holder = holder[place]
-        holder[place] = rng.choice(values)
-        yield json.dumps(document).encode()
-
-
-@pytest.mark.parametrize("cases", [10, pytest.param(600, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [150, pytest.param(2000, marks=pytest.mark.slow)])
 def test_any_model_file_gives_a_result_or_our_error(structured, cases):
-    codes = set()
-    for content in [*damaged(SAMPLE.read_text(), cases), *altered_documents(cases)]:
-        Path("m.json").write_bytes(content)
-        codes.add(structured("predict m.json x.csv --probabilities --json").code)
-    assert codes == {0, 2}
+    rng, content, accepted = random.Random(0), SAMPLE.read_bytes(), 0
+    for case in range(cases):
+        altered = json.dumps(damaged_json(json.loads(content), rng)).encode()
+        Path("m.json").write_bytes(altered if case % 2 else damaged_bytes(content, rng))
+        with contextlib.suppress(InputError):
+            model, recipe = read_model_file("m.json")
+            assert len(model.predict(read_corpus("x.csv", recipe).X)[0]) == 2
+            accepted += 1
+    assert 0 < accepted < cases

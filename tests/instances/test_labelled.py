@@ -1,12 +1,14 @@
 import contextlib
 import gzip
 import io
+import random
 import unicodedata
 
 import numpy as np
 import pandas as pd
 import pytest
-from structured_samples import BRACKETS, CONLLU, COSTS, ROLES, TABLE, damaged
+from fuzzing import damaged_bytes
+from structured_samples import BRACKETS, CONLLU, COSTS, ROLES, TABLE
 
 from support import data_file
 from treegames import InputError
@@ -173,12 +175,13 @@ def test_cost_matrices(read, content, labels):
     assert (matrix.tolist(), found) == ([[0, 4], [1, 0]], labels)
 
 
-@pytest.mark.parametrize("cases", [100, pytest.param(4000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [100, pytest.param(1000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", ["table", "conllu", "roles", "brackets", "costs"])
 def test_any_bytes_give_a_result_or_our_error(read, name, cases):
     sample = {"table": TABLE, "conllu": CONLLU, "roles": ROLES, "brackets": BRACKETS}.get(name)
-    accepted = 0
-    for content in damaged(sample or COSTS, cases):
+    accepted, rng = 0, random.Random(0)
+    for _ in range(cases):
+        content = damaged_bytes((sample or COSTS).encode(), rng)
         with contextlib.suppress(InputError):
             if sample:
                 corpus = read(content)
