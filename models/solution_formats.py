@@ -58,6 +58,8 @@ def parse_solution(text: str, place: str) -> SolutionValues:
         entries = _names_and_values(lines, place)
     values: dict[str, float] = {}
     for where, column, value in entries:
+        if not re.fullmatch(r"\w+", column, re.ASCII):
+            raise InputError(f"{where}: {column[:60]!r} is no column of an exported model")
         if column in values:
             raise InputError(f"{where}: the column {column[:60]!r} is given twice")
         values[column] = _number(value, where)
@@ -117,7 +119,7 @@ def _gurobi_json(text: str, place: str) -> Iterator[_Entry]:
     document = parse_json(text, place)
     try:
         for entry in document["Vars"]:
-            yield place, str(entry["VarName"]), entry["X"]
+            yield place, str(entry["VarName"]).strip(), entry["X"]
     except (KeyError, TypeError) as error:
         raise InputError(
             f"{place} is not a JSON solution from Gurobi, with Vars that have a VarName and an X"

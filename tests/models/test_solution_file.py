@@ -86,6 +86,7 @@ def test_other_spellings_of_the_same_solution(folder, tmp_path):
         ("gurobi.sol", r"chosen_0_1 .*", "chosen_0_1 nan", InputError, "line .*not a number"),
         ("gurobi.sol", r"chosen_0_1 .*", "chosen_0_1 1,0", InputError, "line .*not a number"),
         ("gurobi.sol", r"chosen_0_1 ", "chosen_0_2 ", InputError, "given twice"),
+        ("gurobi.json", r"node_0_0_0", "<b>node_0_0_0</b>", InputError, "no column of"),
         ("gurobi.sol", r"chosen_0_1 ", "chosen_0_9 ", InputError, "chosen_0_9 does not fit"),
         ("gurobi.sol", r"node_0_0_0 ", "node_0_7_0 ", InputError, "node_0_7_0 does not fit"),
         ("gurobi.sol", r"chosen_0_1 ", "chosen 0 1 ", InputError, "expected a column's name"),
