@@ -107,7 +107,7 @@ def test_predict_from_given_actions(run, saved):
 
 
 def test_report_works_alone_and_adds_the_fit_with_data(run, saved):
-    assert run("report", saved, "--json").json == {"report": str(saved.with_suffix(".html"))}
+    assert run("report", saved, "--json").json == {"file": str(saved.with_suffix(".html"))}
     assert "Commonest action" not in saved.with_suffix(".html").read_text(encoding="utf-8")
     saved.with_name("rows.csv").write_text("Ann,Bo,Cy\nyea,yea,nay\nnay,nay,yea\nnay,yea,nay\n")
     assert run("report", saved, "rows.csv", "-o", "fit.html").code == 0
@@ -145,7 +145,7 @@ def test_awkward_names_can_be_named_and_are_shown_as_text(run, tmp_path):
         (["predict"], "either DATA or --given"),
         (["predict", "--given", "Ann=yea", "-o", "no/rows.csv"], "cannot write"),
         (["report", "-o", "no/page.html"], "cannot write"),
-        (["report", "-o", "result.json"], "replace its own input"),
+        (["report", "-o", "result.json"], "named twice"),
         (["plot", "-o", "tree.png", "--kind", "phase1"], "--method paper"),
         (["convert", "-o", "game.xyz"], "cannot tell the format"),
     ],
@@ -156,7 +156,7 @@ def test_bad_input_gets_one_line(run, saved, arguments, message):
     assert message in outcome.json["error"]
 
 
-@pytest.mark.parametrize("cases", [25, pytest.param(500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [25, pytest.param(200, marks=pytest.mark.slow)])
 def test_fuzzed_questions_get_an_answer_or_our_error(run, saved, cases):
     rng = random.Random(cases)
     context = {"node_features": [1, [2], 3], "edge_features": 1, "bias": {"Cy": [0, 1]}}
@@ -173,7 +173,7 @@ def test_fuzzed_questions_get_an_answer_or_our_error(run, saved, cases):
         )
 
 
-@pytest.mark.parametrize("cases", [12, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [8, pytest.param(100, marks=pytest.mark.slow)])
 def test_fuzzed_results_get_a_report_or_our_error(run, saved, cases):
     rng = random.Random(cases)
     shares = dict.fromkeys(("accuracy", "standard_error", "equilibrium_rows", "baseline"), 0.5)

@@ -129,9 +129,10 @@ def _parse_context(text: str, game: "Game") -> "Context":
     import numpy as np
 
     from treegames.core.context import Context, finite_array
+    from treegames.instances.text import read_text
 
     inline = text.lstrip().startswith(("{", "["))
-    document = parse_json(text, "--context") if inline else parse_json(read_bytes(text), text)
+    document = parse_json(text, "--context") if inline else parse_json(read_text(text), text)
     if not isinstance(document, dict):
         raise InputError("the context must be a JSON object")
     roster = game.roster
@@ -159,6 +160,14 @@ def _parse_context(text: str, game: "Game") -> "Context":
             length = roster.counts[i] if name == "bias" else part.shape[1]
             part[i, :length] = numbers(f"the {name} of {player}", values, length)
     return Context(**parts)
+
+
+def say_written(path: Path, as_json: bool) -> None:
+    """The answer of a command whose work is one file."""
+    if as_json:
+        console.print_json({"file": str(path)})
+    else:
+        console.say(f"Wrote {path}")
 
 
 def tie_tolerance(given: float | None) -> float:

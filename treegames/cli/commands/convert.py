@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from treegames.cli import console
-from treegames.cli.game_options import ContextOptions, ResultPath, SavedGame
+from treegames.cli.game_options import ContextOptions, ResultPath, SavedGame, say_written
 from treegames.cli.options import AsJson, with_option_groups
+from treegames.core.files import check_distinct
 
 
 def register(app: typer.Typer) -> None:
@@ -27,7 +27,8 @@ def convert(
     from treegames.analysis import export_game
     from treegames.selection.saved import saved_stability
 
+    check_distinct(result, where.data, output)
     saved = SavedGame.load(result)
     stability = saved_stability(saved.result) if saved.result else None
     export_game(saved.game, output, context=where.resolve(saved), stability=stability)
-    console.print_json({"file": str(output)}) if as_json else console.say(f"Wrote {output}")
+    say_written(output, as_json)

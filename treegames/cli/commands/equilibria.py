@@ -86,7 +86,10 @@ def equilibria(
     best = analysis.maximise_potential(game, context=context, held=held, tolerance=tie)
     answer = {"players": game.players, "maximum": asdict(best)}
     if maximum:
-        console.print_json(answer) if as_json else _say_maximum(roster, best)
+        if as_json:
+            console.print_json(answer)
+        else:
+            _say_maximum(roster, best)
         return
 
     fixed = parse_actions(roster, fix)

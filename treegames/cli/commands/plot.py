@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from treegames.cli import console
-from treegames.cli.game_options import ResultPath, SavedGame
+from treegames.cli.game_options import ResultPath, SavedGame, say_written
 from treegames.cli.options import AsJson
 from treegames.core.errors import InputError, require_choice
 
@@ -41,4 +40,4 @@ def plot(
         plot_bounds(saved.result, output)
     else:
         plot_phase1(saved.result, output)
-    console.print_json({"plot": str(output)}) if as_json else console.say(f"Wrote {output}")
+    say_written(output, as_json)

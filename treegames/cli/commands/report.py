@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
-from treegames.cli import console
-from treegames.cli.game_options import ResultPath, SavedGame
+from treegames.cli.game_options import ResultPath, SavedGame, say_written
 from treegames.cli.options import AsJson, with_option_groups
 from treegames.cli.read_options import ReadFlags
-from treegames.core.errors import InputError
-from treegames.core.files import check_writable
+from treegames.core.files import check_distinct, check_writable
 
 
 def register(app: typer.Typer) -> None:
@@ -39,12 +37,11 @@ def report(
 
     learned = Result.load(result)
     page = output or result.with_suffix(".html")
-    if page.resolve() in {Path(source).resolve() for source in (result, data) if source}:
-        raise InputError(f"the page would replace its own input {page}; choose another with -o")
+    check_distinct(result, data, page)
     check_writable(page)
     rows = None if data is None else SavedGame(learned.game, learned).read(data, reading)
 
     from treegames.report import write_report
 
     write_report(learned, page, data=rows, title=title)
-    console.print_json({"report": str(page)}) if as_json else console.say(f"Wrote {page}")
+    say_written(page, as_json)
