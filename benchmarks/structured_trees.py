@@ -1,10 +1,10 @@
 """AGM, CRF and SSVM on real trees, each beside the same model without edges.
 
 roles: semantic roles in Universal Propositions; train on the dev file, test on the test file.
-sentiment: every phrase of the Stanford Sentiment Treebank; train on the first trees of the
+sentiment: every phrase of the Stanford Sentiment Treebank; train on a seeded sample of the
 training file, test on the test file.
 
-λ is chosen for each model on a 70/30 cut of the first training examples. Cells are mean losses of a
+λ is chosen for each model on a 70/30 cut of the training examples. Cells are mean losses of a
 node. A star marks the best of a table, and those not significantly worse (Wilcoxon on 20 blocks of
 test examples, 5%).
 """
