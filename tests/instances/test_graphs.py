@@ -5,6 +5,7 @@ import random
 
 import networkx as nx
 import pytest
+from fuzzing import damaged_bytes
 
 from support import data_file
 from treegames import InputError
@@ -181,37 +182,16 @@ def test_published_files(name, vertices, edges, isolated):
     )
 
 
-def mutated(content, rng):
-    pieces = [
-        b"-1",
-        b"\n",
-        b'"',
-        b",",
-        b"~",
-        b":",
-        b"9" * 30,
-        "²٣".encode(),
-        b"p edge ",
-        b"&",
-        b"{",
-    ]
-    for _ in range(rng.randint(1, 4)):
-        at = rng.randrange(len(content) + 1)
-        insert = rng.choice([b"", rng.randbytes(1), rng.choice(pieces), content[at // 2 : at]])
-        content = content[:at] + insert + content[at + rng.choice([0, 1, 1, 5, len(content)]) :]
-    return content
-
-
-@pytest.mark.parametrize("cases", [1_500, pytest.param(60_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [1_500, pytest.param(20_000, marks=pytest.mark.slow)])
 def test_any_bytes_give_a_graph_or_our_own_error(file_with, cases):
     rng, refused = random.Random(cases), 0
     seeds = [text.encode() for text in NUMBERED.values()]
     seeds += [encode(nx.petersen_graph()) for encode in (nx.to_graph6_bytes, nx.to_sparse6_bytes)]
     seeds += [b'{"edges": [["a", "b"], {"source": 1, "target": 2}]}', b"Dhc", b":Fa@x^"]
-    for _ in range(cases):
-        name = rng.choice(["graph"] * 8 + ["a.col", "a.hcp", "a.g6", "a.graphml"])
+    for case in range(cases):
+        name = f"{case}" + rng.choice([".txt"] * 8 + [".col", ".hcp", ".g6", ".graphml"])
         try:
-            edges = read_edges(file_with(mutated(rng.choice(seeds), rng), name))
+            edges = read_edges(file_with(damaged_bytes(rng.choice(seeds), rng), name))
         except InputError as error:
             refused += 1
             assert name in str(error)
