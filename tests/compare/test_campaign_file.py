@@ -50,6 +50,7 @@ def test_a_file_saved_on_windows_gives_the_same_runs(path, encoding):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("", "is empty"),
         ("version = 2", "reads version 1, not 2"),
         ("time_limit = ", r"not valid TOML.*"),
         ("timelimit = 3", "unknown key 'timelimit'; there are version, time_limit"),

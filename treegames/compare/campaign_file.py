@@ -66,6 +66,8 @@ def _within(place: object) -> Iterator[None]:
 def read_campaign(path: PathLike) -> Campaign:
     """Read a campaign file and its instances, whose paths start from the file's own folder."""
     text = read_text(path)
+    if not text.strip():
+        raise InputError(f"{path} is empty")
     try:
         top = _Section(tomllib.loads(text))
     except (ValueError, RecursionError) as error:

@@ -26,6 +26,7 @@ def measure(run: Run) -> Outcome:
         outcome = _rescored(run, *ending.value)
     return replace(
         outcome,
+        message=" ".join(outcome.message.split()),
         megabytes=ending.megabytes,
         hardware=machine.hardware(),
         versions=machine.versions() | outcome.versions,
