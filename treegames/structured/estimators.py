@@ -24,7 +24,7 @@ from treegames.structured.base import Examples, StructuredEstimator
 TRAINERS = ("frank_wolfe", "subgradient", "qp")
 
 _MAX_EPOCHS = 5_000
-_SUBGRADIENT_EPOCHS = 200
+_SUBGRADIENT_EPOCHS, _SUBGRADIENT_STEPS = 200, 3_000
 _MAX_ITERATIONS = 2_000
 
 
@@ -56,7 +56,7 @@ class AGM(StructuredEstimator):
     tol
         The relative duality gap to stop at, in training and in the minimax decoder.
     max_iter
-        The most epochs: by default 5,000, or 200 for "subgradient".
+        The most epochs: by default 5,000; for "subgradient" 200, or enough for 3,000 steps.
     random_state
         Seeds the order in which examples are visited.
     """
@@ -107,7 +107,8 @@ class AGM(StructuredEstimator):
 
             return train_by_qp(training, solver=self.solver, monitor=monitor)
         if self.trainer == "subgradient":
-            epochs = self.max_iter or _SUBGRADIENT_EPOCHS
+            enough = max(_SUBGRADIENT_EPOCHS, _SUBGRADIENT_STEPS // len(training.shares))
+            epochs = self.max_iter or enough
             return train_by_subgradients(training, epochs=epochs, seed=seed, monitor=monitor)
         trainer = FrankWolfe.for_agm(training, seed)
         return trainer.run(self.tol, self.max_iter or _MAX_EPOCHS, monitor)
