@@ -28,7 +28,7 @@ MEMORY_BYTES = 2**30  # for open nodes; past it, new nodes are searched depth fi
 _LARGEST_BATCH = 32
 _WORK_A_BATCH = 2e8  # multiplications an iteration, summed over a batch
 _ROUND_EVERY = 16
-SB = (2.0, 0.5, 8)
+_MOST_TRIALS = 8
 
 
 class _Open(NamedTuple):
@@ -89,7 +89,6 @@ class BranchAndBound:
         memory: int = MEMORY_BYTES,
     ) -> None:
         self.nodes = 0
-        self.solves = 0
         self._incumbents, self._proof = incumbents, proof
         self._tolerance = max(0.9 * gap, 1e-9)  # leaves room for the final refit's rounding
         self._solver = NodeSolver(relaxation)
@@ -149,8 +148,9 @@ class BranchAndBound:
     def _expand(self, entry: _Open, cutoff: float) -> tuple[list[_Trial], Fit | None]:
         """Try one or more branchings: more where the subtree will be large. Runs on any thread."""
         node, solver = entry.node, self._solver
-        slack = (cutoff - node.bound) / self._edge_gain
-        count = int(min(max(1 + (slack - SB[0]) / SB[1], 1), SB[2])) if self._incumbents else 1
+        # Strong branching pays once the gap is worth more than two typical edges.
+        edges_of_gap = (cutoff - node.bound) / self._edge_gain if self._incumbents else 0
+        count = int(min(max(2 * edges_of_gap - 3, 1), _MOST_TRIALS))
         trials = [
             _Trial(edge, tuple(solver.child(node, edge, value, cutoff) for value in (OUT, IN)))
             for edge in self._costs.candidates(node, count)
@@ -162,7 +162,6 @@ class BranchAndBound:
         """Learn from every trial, and keep the one that raises both bounds most."""
         best, most = trials[0], -1.0
         for trial in trials:
-            self.solves += 2
             if trial.edge is not None:
                 highest = cutoff + self._edge_gain
                 out, within = (min(child.bound, highest) - entry.bound for child in trial.children)

@@ -6,10 +6,8 @@ from treegames.core.arrays import Edge
 from treegames.decomposition.nodes import Node
 from treegames.kernels.spanning import FREE
 
-PRIOR = 0.05
-POWER = 2.0
-BIAS = 1.0
-DECAY = 1.0
+_PRIOR = 0.3  # the weight of the mean rate against an edge's own record
+_MEMORY = 0.7  # the weight of an edge's record against its newest branching
 
 
 class PseudoCosts:
@@ -19,30 +17,27 @@ class PseudoCosts:
     """
 
     def __init__(self, n_players: int) -> None:
-        self._rise = np.zeros((2, n_players, n_players))
-        self._distance = np.zeros_like(self._rise)
-        self._rates = np.ones_like(self._rise)
-        self._upper = np.triu(np.ones((n_players, n_players), bool), 1)
+        self._rises = np.zeros((2, n_players, n_players))
+        self._squares = np.zeros_like(self._rises)
+        self._rate_products = np.ones((n_players, n_players))
 
     def observe(self, edge: Edge, z: float, rise_out: float, rise_in: float) -> None:
         """Record one branching. It counts after the next `refresh`."""
         for side, (rise, distance) in enumerate(((rise_out, z), (rise_in, 1 - z))):
-            self._rise[side, *edge] = DECAY * self._rise[side, *edge] + rise
-            self._distance[side, *edge] = DECAY * self._distance[side, *edge] + distance**POWER
+            self._rises[side, *edge] = _MEMORY * self._rises[side, *edge] + rise
+            self._squares[side, *edge] = _MEMORY * self._squares[side, *edge] + distance**2
 
     def refresh(self) -> None:
-        """Recompute the rates, shrunk towards the mean where an edge was seldom tried."""
-        rise, distance = (
-            table.sum(axis=(1, 2), keepdims=True) + 1e-9 for table in (self._rise, self._distance)
+        """Recompute the rates."""
+        rises, squares = (
+            table.sum(axis=(1, 2), keepdims=True) + 1e-9 for table in (self._rises, self._squares)
         )
-        self._rates = (self._rise + PRIOR * rise / distance) / (self._distance + PRIOR)
+        rates = (self._rises + _PRIOR * rises / squares) / (self._squares + _PRIOR)
+        self._rate_products = np.triu(rates[0] * rates[1], 1)
 
     def candidates(self, node: Node, count: int) -> list[Edge]:
-        """The most promising free edges, best first."""
-        z = node.z.astype(np.float32)
-        promise = (self._rates[0] * z**POWER + 1e-9) ** BIAS * (
-            self._rates[1] * (1 - z) ** POWER + 1e-9
-        )
-        promise = (promise * (self._upper & (node.state == FREE))).ravel()
+        """The free edges with the largest product of expected rises, best first."""
+        z = node.z.astype(np.float64)
+        promise = (self._rate_products * ((z * (1 - z)) ** 2 + 1e-9) * (node.state == FREE)).ravel()
         best = np.argsort(-promise, kind="stable")[:count] if count > 1 else [promise.argmax()]
         return [divmod(int(flat), len(z)) for flat in best if promise[flat] > 0]

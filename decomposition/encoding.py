@@ -1,5 +1,6 @@
 """Translates between a problem and the kernels' `Design`."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,6 +27,11 @@ def _helmert_contrasts(count: int) -> Floats:
     action, size = np.arange(count)[:, np.newaxis], np.arange(1, count)
     contrasts: Floats = ((action < size) - size * (action == size)) / np.sqrt(size * (size + 1))
     return contrasts
+
+
+def _basis(count: int) -> Floats:
+    """Strategies × basis vectors, with the constant vector first."""
+    return np.hstack([np.full((count, 1), 1 / np.sqrt(count)), _helmert_contrasts(count)])
 
 
 class Encoding:
@@ -66,6 +72,8 @@ class Encoding:
             shared_slack=problem.slack == "shared",
             attraction_class=np.array(classes if problem.attractive else players, np.int64),
         )
+        bases = {count: _basis(count) for count in set(counts.tolist())}
+        self._bases = [bases[count] for count in counts]
 
     def _required(self, rows: Ints, player: int) -> Floats:
         data = self.problem.data
@@ -82,22 +90,16 @@ class Encoding:
         seen = (data.node_features[rows, player], data.edge_features[rows], data.bias[rows, player])
         return _distinct_rows(*seen)[1]
 
-    def basis(self, player: int) -> Floats:
-        """Strategies × basis vectors, with the constant vector first."""
-        count = self.design.counts[player]
-        constant = np.full((count, 1), 1 / np.sqrt(count))
-        return np.hstack([constant, self.design.contrasts[:count, : count - 1]])
-
     def no_multipliers(self) -> Floats:
         """α = 0, as lines × rows."""
         return np.zeros_like(self.design.required)
 
     def pack(self, player: int, neighbours: Sequence[int], tables: Sequence[Floats]) -> Floats:
         """A player's columns with a zero node part. Drops what its payoffs cannot tell apart."""
-        own = self.basis(player)[:, 1:]
-        node = np.zeros(own.shape[1] * self.design.node_features.shape[2])
+        own = self._bases[player][:, 1:].T
+        node = np.zeros(len(own) * self.design.node_features.shape[2])
         stretches = (
-            np.einsum("as,abf,bt->tsf", own, table, self.basis(other)).ravel()
+            (own @ table.transpose(2, 0, 1) @ self._bases[other]).T.ravel()
             for other, table in zip(neighbours, tables, strict=True)
         )
         return np.concatenate([node, *stretches])
@@ -106,17 +108,18 @@ class Encoding:
         self, player: int, neighbours: Sequence[int], columns: Floats
     ) -> tuple[Floats, list[Floats], Floats]:
         """The node table and edge tables in a player's leading columns, and the columns left."""
-        own = self.basis(player)[:, 1:]
+        own = self._bases[player][:, 1:]
 
         def take(*shape: int) -> Floats:
             nonlocal columns
-            taken, columns = np.split(columns, [np.prod(shape)])
+            size = math.prod(shape)
+            taken, columns = columns[:size], columns[size:]
             return taken.reshape(shape)
 
         node = own @ take(own.shape[1], self.design.node_features.shape[2])
         tables = []
         for other in neighbours:
-            basis = self.basis(other)
+            basis = self._bases[other]
             stretch = take(len(basis), own.shape[1], self.design.edge_features.shape[1])
-            tables.append(np.einsum("as,tsf,bt->abf", own, stretch, basis))
+            tables.append((own @ stretch.T @ basis.T).transpose(1, 2, 0))
         return node, tables, columns

@@ -19,6 +19,7 @@ from treegames.decomposition.search import Search
 _log = logging.getLogger("treegames")
 
 _ROOT_SHARE = 0.3  # of a time limit
+_REBUILD_WORK = 5e8  # rebuilds × multiplications an iteration
 _FEW_PLAYERS = 14  # up to here, branching finds the best tree sooner than a search does
 
 
@@ -67,7 +68,8 @@ def search_and_prove(problem: Problem, plan: Plan, monitor: Monitor) -> Answer:
     if not plan.effort:
         incumbents.offer(search.dive())
     elif searching:
-        search.improve(max(1, round(plan.effort * min(4, 600 / n))), plan.seed)
+        rebuilds = min(n * n / 20, 45, _REBUILD_WORK / (relaxation.work + 1))
+        search.improve(int(plan.effort * rebuilds), plan.seed)
 
     with recording_proof(plan.certificate, relaxation) as proof:
         tree_search = BranchAndBound(relaxation, root, incumbents, plan.gap, proof)

@@ -2,12 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from treegames.core.arrays import Floats, neighbourhoods
-from treegames.core.limits import check_limit
+from treegames.core.errors import InputError
 from treegames.core.monitor import Monitor
 from treegames.core.problem import Problem
 from treegames.core.subproblems import Neighbours
@@ -15,6 +15,7 @@ from treegames.decomposition.players import Players
 
 MAX_NEIGHBOURHOODS = 3_000_000  # in one round, over all players
 
+_PAST_ANY_LIMIT = 24  # flips; counting further would only take time
 _BATCH = 256  # subproblems between two looks at the clock
 
 
@@ -38,23 +39,26 @@ class Choices:
         return sum(
             math.comb(len(optional), flips)
             for optional in self._optional
-            for flips in range(min(distance, len(optional)) + 1)
+            for flips in range(min(distance, len(optional), _PAST_ANY_LIMIT) + 1)
         )
 
-    def near(self, centres: Sequence[Neighbours], distance: int) -> list[list[Neighbours]]:
-        """For each player, the sets within Hamming `distance` of its centre, nearest first."""
-        check_limit(
-            "neighbourhoods to score in one round", self.count(distance), MAX_NEIGHBOURHOODS
-        )
+    def near(self, centres: Sequence[Neighbours | None], distance: int) -> list[list[Neighbours]]:
+        """For each player with a centre, the sets within Hamming `distance`, nearest first."""
+        if self.count(distance) > MAX_NEIGHBOURHOODS:
+            raise InputError(
+                f"too large: over {MAX_NEIGHBOURHOODS:,} neighbourhoods to score in one round; "
+                "use a small Hamming distance, or fewer candidate edges"
+            )
         return [
-            [
-                tuple(sorted(changed))
-                for flips in range(min(distance, len(optional)) + 1)
-                for flipped in itertools.combinations(optional, flips)
-                if len(changed := centre.symmetric_difference(flipped)) <= self._max_degree
-            ]
-            for centre, optional in zip(map(set, centres), self._optional, strict=True)
+            [] if centre is None else list(self._flipped(set(centre), optional, distance))
+            for centre, optional in zip(centres, self._optional, strict=True)
         ]
+
+    def _flipped(self, centre: set[int], optional: list[int], most: int) -> Iterator[Neighbours]:
+        for flips in range(min(most, len(optional)) + 1):
+            for flipped in itertools.combinations(optional, flips):
+                if len(changed := centre.symmetric_difference(flipped)) <= self._max_degree:
+                    yield tuple(sorted(changed))
 
     def everything(self) -> list[list[Neighbours]]:
         """Every allowed set of each player."""

@@ -21,7 +21,7 @@ _WORST_GAP = 1e-6
 
 
 def _require_convergence(primal: Floats | float, dual: Floats | float) -> None:
-    if not np.all(primal - dual <= _WORST_GAP * primal + 1e-12):
+    if not np.less_equal(primal - dual, _WORST_GAP * primal + 1e-12).all():
         raise NoAnswerError(
             "the native solver lost accuracy; scale the features and biases nearer to 1, or lower C"
         )

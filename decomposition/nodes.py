@@ -13,7 +13,7 @@ from treegames.decomposition.relaxation import Relaxation, Relaxed
 from treegames.kernels.dual_sums import Duals
 from treegames.kernels.spanning import FREE, IN, apply_degree_cap, fix_edges
 
-ITERATIONS = 36
+_ITERATIONS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +110,7 @@ class NodeSolver:
         if edge is None:
             return self._single_tree(state, parent.bound, cutoff)
         logits, alpha = parent.logits.astype(np.float64), self._restore(parent.alpha)
-        relaxed = self._relaxation.solve(state, logits, alpha, parent.prices, ITERATIONS, cutoff)
+        relaxed = self._relaxation.solve(state, logits, alpha, parent.prices, _ITERATIONS, cutoff)
         return self.settle(state, relaxed, parent.bound, cutoff)
 
     def _single_tree(self, state: Ints, inherited: float, cutoff: float) -> Solved:

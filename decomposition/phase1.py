@@ -83,11 +83,18 @@ def _exhaustive_chooser(choices: Choices, scores: LocalScores) -> _Chooser:
 
 
 def _hamming_chooser(choices: Choices, scores: LocalScores, distance: int) -> _Chooser:
-    last = list(choices.required)
+    last, menus = list(choices.required), [dict[Neighbours, _Menu]() for _ in choices.required]
 
     def choose(prices: Floats) -> list[tuple[Neighbours, float]]:
-        sets = choices.near(last, distance)
-        best = list(map(_Menu.best, map(_Menu, sets, scores.of(sets)), prices))
+        # Players often return to an earlier choice, whose menu is then ready.
+        centres = [
+            None if centre in own else centre for centre, own in zip(last, menus, strict=True)
+        ]
+        sets = choices.near(centres, distance)
+        for own, centre, new, values in zip(menus, last, sets, scores.of(sets), strict=True):
+            if new:
+                own[centre] = _Menu(new, values)
+        best = [own[centre].best(row) for own, centre, row in zip(menus, last, prices, strict=True)]
         last[:] = [chosen for chosen, _ in best]
         return best
 
@@ -111,7 +118,7 @@ def _mip_chooser(players: Players, monitor: Monitor) -> _Chooser:
 
 def _exhaustive_is_quick(players: Players, choices: Choices) -> bool:
     data = players.problem.data
-    work = choices.count(min(data.n_players, 16)) * int(data.roster.counts.max() - 1) ** 2
+    work = choices.count(data.n_players) * int(data.roster.counts.max() - 1) ** 2
     # With context, rows do not merge, so each subproblem grows with them.
     work *= max(1, data.n_rows // (25 if data.context.parts() else 500))
     return work <= (_QUICK_PYOMO if players.general_solver else _QUICK_NATIVE)

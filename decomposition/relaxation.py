@@ -28,9 +28,8 @@ MAX_PAIR_PARAMETERS = 100_000_000  # of all pairs of players together
 
 _WORK_A_CALL = 2e9  # multiplications between two looks at the clock
 _QUICK_WORK = 2e10
-_STALLED = 2e-5  # relative rise of the bound, below which more iterations are not worth it
+_STALLED = 2e-4  # relative rise of the bound, below which more iterations are not worth it
 _ATTRACTION_PASSES = 300
-TUNE = np.array([1.5, 4.7, 4, 2.5, 1.2, 0.056, 0.018, 0.037, 12, 1.0])
 
 
 @dataclass(frozen=True)
@@ -120,7 +119,7 @@ class Relaxation:
         z, gains = np.zeros(state.shape), np.zeros(state.shape)
         bound, edgeless = relax(
             *(self._design, self._columns, state, self._max_degree, logits, duals, mean),
-            *(steps.start, steps.stop, self._sweeps, cutoff, z, gains, TUNE),
+            *(steps.start, steps.stop, self._sweeps, cutoff, z, gains),
         )
         return Relaxed(bound, edgeless, gains, mean, z, logits)
 

@@ -1,10 +1,12 @@
 """Finds good trees: rounds the relaxation a few edges at a time, then swaps edges."""
 
+import itertools
 import math
 
+import networkx as nx
 import numpy as np
 
-from treegames.core.arrays import Floats, Tree
+from treegames.core.arrays import Floats, Ints, Tree
 from treegames.core.monitor import Monitor
 from treegames.decomposition.chow_liu import mutual_information
 from treegames.decomposition.incumbents import Fit, Incumbents, round_to_tree
@@ -15,7 +17,8 @@ from treegames.kernels.spanning import FREE, IN, apply_degree_cap
 _DIVE_STEPS = 20
 _DIVE_ITERATIONS = 8
 _NEARLY_IN = 0.9
-_RESTART_NOISE = 0.25
+_LARGEST_REGION = 30
+_NOISE = 0.25
 
 
 class Search:
@@ -37,31 +40,50 @@ class Search:
             self._incumbents.offer(round_to_tree(weights, state, self._max_degree))
         self._report()
 
-    def improve(self, starts: int, seed: int, until: float = math.inf) -> None:
-        """Dive and swap `starts` times, the later ones with noise. Ends by the monitor's `until`."""
-        random, monitor = np.random.default_rng(seed), self._monitor
-        for start in range(starts):
-            if monitor.stop or monitor.seconds >= until:
+    def improve(self, rebuilds: int, seed: int) -> None:
+        """Dive and swap; then, `rebuilds` times, do both again on a part of the best tree."""
+        monitor, incumbents = self._monitor, self._incumbents
+        incumbents.offer(self.dive(until=(monitor.seconds + monitor.time_limit) / 2))
+        if incumbents:
+            self._swap(incumbents.tree)
+        random = np.random.default_rng(seed)
+        for _ in range(rebuilds if incumbents else 0):
+            if monitor.stop:
                 return
-            noise = random.normal(0, _RESTART_NOISE if start else 0, self._root.z.shape)
-            halfway = (monitor.seconds + min(until, monitor.time_limit)) / 2
-            tree = self.dive(np.exp(noise + noise.T), halfway)
-            if tree is None or (start == 0 and not self._incumbents.offer(tree)):
-                tree = self._incumbents.tree if self._incumbents else None
-            if tree is not None and not monitor.stop:
-                self.swap(tree, until)
+            self._rebuild(incumbents.tree, random)
 
-    def swap(self, tree: Tree, until: float = math.inf) -> None:
-        """Improve one tree by edge swaps."""
-        swaps, monitor = SwapSearch(self._relaxation, tree, self._root.z), self._monitor
-        self._keep(swaps.fit)
-        swaps.run(lambda: bool(monitor.stop) or monitor.seconds >= until, self._keep)
+    def _rebuild(self, tree: Tree, random: np.random.Generator) -> None:
+        n, state = len(tree) + 1, self._relaxation.root_state.copy()
+        size = min(_LARGEST_REGION, math.ceil(n * random.uniform(0.3, 0.7)))
+        nearest = nx.bfs_tree(nx.Graph(tree), int(random.integers(n)))
+        region = set(itertools.islice(nearest, size))
+        for i, j in tree:
+            if not {i, j} & region:
+                state[i, j] = state[j, i] = IN
+        noise = random.normal(0, _NOISE, state.shape)
+        rebuilt = self.dive(state, np.exp(noise + noise.T))
+        if rebuilt is not None and rebuilt != tree:
+            self._swap(rebuilt, {end for edge in {*tree} ^ {*rebuilt} for end in edge})
 
-    def dive(self, noise: Floats | float = 1.0, until: float = math.inf) -> Tree | None:
-        """Require the edges of largest z × noise, solve again, and so on to a tree."""
-        relaxed, state, monitor = self._root, self._relaxation.root_state.copy(), self._monitor
+    def _swap(self, tree: Tree, around: set[int] | None = None) -> None:
+        if not self._monitor.stop:
+            swaps = SwapSearch(self._relaxation, tree, self._root.z)
+            self._keep(swaps.fit)
+            swaps.run(around, lambda: bool(self._monitor.stop), self._keep)
+
+    def dive(
+        self, state: Ints | None = None, noise: Floats | float = 1.0, until: float = math.inf
+    ) -> Tree | None:
+        """Require the edges of largest z × noise, solve again, and so on until they make a tree.
+
+        It starts from the root, or from `state`, which it uses up.
+        """
+        relaxed, monitor, tree = self._root, self._monitor, None
+        if state is None:
+            state = self._relaxation.root_state.copy()
+        else:
+            relaxed = self._solve_again(relaxed, state)
         at_least = math.ceil(len(state) / _DIVE_STEPS)
-        tree = None
         while nearest := round_to_tree(relaxed.z * noise, state, self._max_degree):
             tree, scores = nearest, relaxed.z * noise
             undecided = sorted((e for e in tree if state[e] == FREE), key=lambda e: -scores[e])
@@ -71,13 +93,14 @@ class Search:
                 break
             for i, j in sure + doubtful[:at_least]:
                 state[i, j] = state[j, i] = IN
-            apply_degree_cap(state, self._max_degree)
-            hinge, _, prices = relaxed.duals
-            relaxed = self._relaxation.solve(
-                state, relaxed.logits.copy(), hinge.copy(), prices, _DIVE_ITERATIONS
-            )
-            self._report()
+            relaxed = self._solve_again(relaxed, state)
         return tree
+
+    def _solve_again(self, last: Relaxed, state: Ints) -> Relaxed:
+        apply_degree_cap(state, self._max_degree)
+        self._report()
+        logits, alpha = last.logits.copy(), last.duals.hinge.copy()
+        return self._relaxation.solve(state, logits, alpha, last.duals.degree, _DIVE_ITERATIONS)
 
     def _keep(self, fit: Fit) -> None:
         self._incumbents.add(fit.tree, fit.value)

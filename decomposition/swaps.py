@@ -135,9 +135,15 @@ class SwapSearch:
         self._changed_at = [0] * len(preference)
         self._refuted_at: dict[tuple[Edge, Edge], int] = {}
 
-    def run(self, should_stop: Callable[[], bool], on_better: Callable[[Fit], None]) -> None:
-        """Pass over the promising edges until a pass changes nothing."""
+    def run(
+        self,
+        around: set[int] | None,
+        should_stop: Callable[[], bool],
+        on_better: Callable[[Fit], None],
+    ) -> None:
+        """Pass over the promising edges, at the players `around` if given, until none helps."""
         edges, changes_before = _promising_edges(self._preference, self._is_free), -1
+        edges = [edge for edge in edges if around is None or not around.isdisjoint(edge)]
         while self._changes > changes_before:
             changes_before = self._changes
             gains = self._relaxation.price(self._relaxation.root_state, self.fit.alpha).gains

@@ -143,7 +143,9 @@ def test_any_damage_to_a_certificate_gives_a_failure_or_our_own_error(tmp_path):
 def test_exact_measures_the_distance_of_a_result_and_of_a_bare_tree(run, tmp_path):
     optimum, players = Result.load(RESULT).objective, read(VOTES).players
     (tmp_path / "star.csv").write_text("".join(f"{players[0]},{p}\n" for p in players[1:]))
-    star = run("learn", VOTES, "--tree", tmp_path / "star.csv", "-o", tmp_path / "star.json", "--json")
+    star = run(
+        "learn", VOTES, "--tree", tmp_path / "star.csv", "-o", tmp_path / "star.json", "--json"
+    )
     for answer in ("star.csv", "star.json"):
         measured = run("verify", VOTES, tmp_path / answer, "--exact", "--json").json
         assert measured["optimum"] == pytest.approx(optimum)

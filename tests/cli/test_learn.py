@@ -2,14 +2,15 @@ import json
 import signal
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import data_file
 
 import treegames
+from support import data_file
 from treegames.learn import METHODS
 
 VOTES = Path(__file__).parents[1] / "samples" / "votes.csv"
@@ -39,11 +40,11 @@ def test_the_text_shows_signs_ties_and_progress_apart(run):
 
 
 def test_edge_rules_from_flags(run, tmp_path):
-    ring = "Ash Birch Cedar Elm Fir Oak Pine Ash".split()
-    (tmp_path / "ring.csv").write_text("".join(f"{a},{b}\n" for a, b in zip(ring, ring[1:-1] + ring[:1])))
+    ring = list(pairwise(["Ash", "Birch", "Cedar", "Elm", "Fir", "Oak", "Pine", "Ash"]))
+    (tmp_path / "ring.csv").write_text("".join(f"{a},{b}\n" for a, b in ring))
     rules = ("--candidates", tmp_path / "ring.csv", "--forbid", "Elm,Fir", "--require", "Ash,Pine")
     edges = run("learn", VOTES, *rules, "--max-degree", 2, "--json").json["edges"]
-    expected = set(map(frozenset, zip(ring, ring[1:], strict=False))) - {frozenset(["Elm", "Fir"])}
+    expected = set(map(frozenset, ring)) - {frozenset(["Elm", "Fir"])}
     assert set(map(frozenset, edges)) == expected
 
 

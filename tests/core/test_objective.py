@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from support import observations, path_tree, random_problem
 
+from support import observations, path_tree, random_problem
 from treegames import Game, InputError, Problem, objective
 from treegames.core.objective import best_response_share
 

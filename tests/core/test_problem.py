@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from support import observations, random_problem
 
+from support import observations, random_problem
 from treegames import Context, EdgeRules, InputError, Observations, Problem, Roster
 
 FOUR = observations([[0, 1, 0, 1], [1, 1, 0, 0]], names=list("abcd"))

@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 
 import pytest
-from support import random_problem
 
+from support import random_problem
 from treegames import InputError, NoAnswerError, Result, TreegamesError, learn, read
 from treegames.analysis.verification import verify
 from treegames.core.files import atomic_path, check_writable, write_text

@@ -4,6 +4,7 @@ import signal
 import networkx as nx
 import numpy as np
 import pytest
+
 from support import (
     REAL,
     SMALL,
@@ -14,7 +15,6 @@ from support import (
     real_problem,
     small_problem,
 )
-
 from treegames import EdgeRules, InputError, NoAnswerError, Problem, learn
 from treegames.analysis.verification import verify
 from treegames.core.monitor import Monitor

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from support import (
     REAL,
     SMALL,
@@ -9,7 +10,6 @@ from support import (
     real_problem,
     small_problem,
 )
-
 from treegames import objective
 from treegames.core.arrays import as_tree
 from treegames.core.subproblems import Coupling
@@ -59,6 +59,8 @@ def test_coupled_subproblems_equal_the_pyomo_model_cold_and_warm(seed):
         ours = native.solve(1, (0, 2), Coupling(*tables, rho, warm_start))
         theirs = pyomo.solve(1, (0, 2), Coupling(*tables, rho))
         assert ours.value == pytest.approx(theirs.value, abs=1e-6)
-        for found, expected in zip([ours.node, *ours.edges], [theirs.node, *theirs.edges], strict=True):
+        for found, expected in zip(
+            [ours.node, *ours.edges], [theirs.node, *theirs.edges], strict=True
+        ):
             np.testing.assert_allclose(found, expected, atol=2e-3)
         warm_start = ours.warm_start

@@ -5,6 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from sklearn.metrics import mutual_info_score
+
 from support import (
     REAL,
     SMALL,
@@ -16,7 +17,6 @@ from support import (
     real_problem,
     small_problem,
 )
-
 from treegames import EdgeRules, InputError, PaperSettings, Problem, learn
 from treegames.core.arrays import as_tree, neighbourhoods
 from treegames.decomposition.chow_liu import chow_liu_tree
@@ -80,7 +80,9 @@ def test_hamming_neighbourhoods_prove_nothing_and_at_full_distance_are_exhaustiv
     assert near["phase1_bound"] is None
     assert not near["theorem2"]["proved"]
     far, exhaustive = run(neighbourhoods="hamming", hamming=4), run(neighbourhoods="exhaustive")
-    values = [[step["dual_value"] for step in r.details["phase1_rounds"]] for r in (far, exhaustive)]
+    values = [
+        [step["dual_value"] for step in r.details["phase1_rounds"]] for r in (far, exhaustive)
+    ]
     assert values[0][:3] == pytest.approx(values[1][:3])
     assert exhaustive.details["local_scores"] == 5 * 2**4  # each is solved once
 
@@ -97,7 +99,9 @@ def test_the_scaled_step_does_not_depend_on_the_units():
 @pytest.mark.parametrize("solver", ["highs", "gurobi", "scip"])
 def test_each_solver_runs_the_same_algorithm(solver):
     problem, settings = small_problem("node-scale"), PaperSettings(max_rounds=5)
-    native, other = (learn(problem, method="paper", solver=s, paper=settings) for s in (None, solver))
+    native, other = (
+        learn(problem, method="paper", solver=s, paper=settings) for s in (None, solver)
+    )
     assert other.edges == native.edges
     assert other.objective == pytest.approx(native.objective, rel=1e-2)
     assert other.details["phase1_bound"] == pytest.approx(native.details["phase1_bound"], rel=1e-3)

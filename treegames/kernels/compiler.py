@@ -1,7 +1,10 @@
 """The one way that kernels are compiled: cached, free of the GIL, and off the solving clock."""
 
+import functools
+import hashlib
 import logging
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,25 +16,37 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _log = logging.getLogger("treegames")
 
-# Enough freedom to vectorise sums, while infinities and NaN keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "nsz"}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {
+        "reassoc",
+        "contract",
+        "nsz",
+    },  # sums may vectorise; inf and NaN keep their meaning
+    "no_cfunc_wrapper": True,  # quicker to compile
+}
+
+
+@functools.cache
+def _edition(folder: Path) -> str:
+    """A fingerprint of all the kernels in a folder."""
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(sources).hexdigest()[:8]
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-    options |= {"no_cfunc_wrapper": True}  # quicker to compile
+    # numba's cache overlooks a change to a kernel that is called from another file. It goes by
+    # the function's name, so with the edition in the name an upgrade cannot run stale code.
+    function.__qualname__ += f"_{_edition(Path(function.__code__.co_filename).parent)}"
     try:
-        return cast(Function, numba.njit(function, cache=True, **options))
+        return cast(Function, numba.njit(function, cache=True, **_OPTIONS, **options))
     except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return cast(Function, numba.njit(function, **options))
+        return cast(Function, numba.njit(function, **_OPTIONS, **options))
 
 
 def compiled(function: Function) -> Function:
-    """Compile a function on first use.
-
-    numba notices edits only to the function's own file. After editing a kernel that another
-    file calls, delete the `__pycache__` folder here.
-    """
+    """Compile a function on first use."""
     return _compile(function, _nrt=True)
 
 
@@ -50,7 +65,7 @@ def tiny(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Like `compiled`, for a small helper in a hot loop, which is merged into its callers."""
+    """For a helper that returns a view: numba pastes its source into each caller."""
     return _compile(function, inline="always")
 
 

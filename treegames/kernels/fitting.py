@@ -222,7 +222,7 @@ def solve_player(
 def score_neighbourhoods(
     design: Design, player: int, first: Ints, neighbours: Ints, tolerance: float
 ) -> Floats:
-    """The primal and dual values (2 × sets) of g_i(S) for each S = neighbours[first[s]:first[s+1]]."""
+    """Primal and dual g_i(S), as 2 × sets, for each S = neighbours[first[s]:first[s+1]]."""
     values, no_shift = np.empty((2, len(first) - 1)), np.empty(0)
     alpha = np.zeros((design.counts[player] - 1, design.actions.shape[1]))
     for at in range(len(first) - 1):

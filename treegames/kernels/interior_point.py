@@ -20,8 +20,9 @@ from treegames.kernels.hinge_qp import (
     primal_value,
 )
 
-_MAX_ITERATIONS = 150
-_PATIENCE = 6  # iterations without a smaller gap, once rounding errors rule
+_MAX_ITERATIONS = 200
+_BOLD_ITERATIONS = 40  # Mehrotra's steps can cycle; later ones stay near the central path
+_EXHAUSTED = 1e-17  # relative complementarity at which only rounding errors are left
 
 
 @tiny
@@ -181,7 +182,7 @@ def _longest_step(primal: Floats, primal_step: Floats, dual: Floats, dual_step: 
 def interior_point(
     qp: HingeQP, best_alpha: Floats, best_x: Floats, tolerance: float, cutoff: float
 ) -> tuple[float, float]:
-    """Fill in α and x; return the primal and dual values. Stops early if the dual passes `cutoff`."""
+    """Fill in α and x, and return the primal and dual values. A dual of `cutoff` ends it."""
     n_rows, n_columns = len(qp.required), len(qp.owner)
     size = n_rows + len(qp.costs)
     first_factor = np.zeros(len(qp.parent) + 1, np.int64)
@@ -203,13 +204,12 @@ def interior_point(
             dual[row] = qp.costs[group] / (2 * (end - first) * primal[row])
             dual[n_rows + group] -= dual[row]
 
-    upper, lower, stalled = np.inf, 0.0, 0
+    upper, lower = np.inf, 0.0
     best_alpha[:] = 0.0
-    for _ in range(_MAX_ITERATIONS):
+    for iteration in range(_MAX_ITERATIONS):
         multiply(qp, x, scores)
         multiply_transposed(qp, dual, residual)
         value, bound = primal_value(qp, x, scores), dual_value(qp, dual[:n_rows], residual)
-        gap = upper - lower
         if value < upper:
             upper = value
             for column in range(n_columns):
@@ -222,8 +222,8 @@ def interior_point(
         for at in range(size):
             complementarity += primal[at] * dual[at]
             ratios[at], pull[at] = dual[at] / primal[at], -dual[at]
-        stalled = stalled + 1 if complementarity < gap / 10 < upper - lower else 0
-        if upper - lower <= tolerance * upper or lower >= cutoff or stalled > _PATIENCE:
+        is_exhausted = not complementarity > _EXHAUSTED * upper
+        if upper - lower <= tolerance * upper or lower >= cutoff or is_exhausted:
             break
 
         for column in range(n_columns):
@@ -241,6 +241,8 @@ def interior_point(
                     moved = primal[at] + length * primal_step[at]
                     predicted += moved * (dual[at] + length * dual_step[at])
                 target = (predicted / complementarity) ** 3 * complementarity / size
+                if iteration >= _BOLD_ITERATIONS:
+                    length, target = 0.0, 0.3 * complementarity / size
                 for at in range(size):
                     pull[at] += (target - length * primal_step[at] * dual_step[at]) / primal[at]
         length = min(1.0, 0.995 * length)

@@ -23,6 +23,12 @@ from treegames.kernels.dual_sweeps import find_active_rows, start_ascent, sweep,
 from treegames.kernels.spanning import FREE, heaviest_tree
 from treegames.kernels.tree_marginals import edge_marginals, loosen
 
+# These, and the decay of the steps below, were fitted to warm starts in a branch and bound.
+_FRESH_LOGITS = (1.5, 4.7)  # the lead and lag that `loosen` leaves at the start of a solve
+_SLACK_LOGITS = (10.0, 12.0)  # and when it goes on, where only overflow is to be avoided
+_SCREEN_EVERY = 4
+_RECENCY = 2.5  # the higher, the sooner the mean forgets
+
 
 @hot
 def _blend(mean: Floats, newest: Floats, share: float) -> None:
@@ -75,7 +81,6 @@ def relax(
     cutoff: float,
     z: Floats,
     gains: Floats,
-    tune: Floats,
 ) -> tuple[float, float]:
     """Run iterations `start` to `stop`, or until the bound reaches `cutoff`.
 
@@ -83,7 +88,8 @@ def relax(
     +inf if the state leaves no tree, and its edgeless value. `gains` receives its edge gains.
     """
     n = len(state)
-    if not loosen(logits, state, tune[0] if start == 0 else 10.0, tune[1] if start == 0 else 12.0):
+    lead, lag = _SLACK_LOGITS if start else _FRESH_LOGITS
+    if not loosen(logits, state, lead, lag):
         return np.inf, np.inf
     sums = gather_sums(design, columns, duals)
     mean_sums = gather_sums(design, columns, mean) if start else np.zeros(sums.shape)
@@ -93,13 +99,13 @@ def relax(
     for iteration in range(start, stop):
         edge_marginals(logits, state, z, work)
         weigh_columns(design, columns, z, ascent)
-        if (iteration - start) % int(tune[2]) == 0:
+        if (iteration - start) % _SCREEN_EVERY == 0:
             find_active_rows(design, columns, ascent)
         for _ in range(sweeps):
             sweep(design, columns, ascent)
             update_attraction(design, duals.attraction, sums, True)
 
-        share = tune[3] / (iteration + tune[3])
+        share = _RECENCY / (iteration + _RECENCY)
         _blend(mean.hinge, duals.hinge, share)
         _blend(mean.attraction, duals.attraction, share)
         _blend(mean.degree, duals.degree, share)
@@ -108,20 +114,11 @@ def relax(
             price_edges(design, columns, mean_sums, mean.degree, gains)
             edgeless = edgeless_value(design, columns, mean, mean_sums, max_degree)
             bound = edgeless - heaviest_tree(gains, state, tree)
-            # The value at z estimates where more iterations would take the bound.
-            hope = edgeless
-            for i in range(n):
-                for j in range(i):
-                    hope -= z[i, j] * gains[i, j]
-            hope = bound + tune[9] * (hope - bound)
-            if bound >= cutoff or (iteration + 1 >= tune[8] and hope < cutoff < np.inf):
+            if bound >= cutoff:
                 break
 
         price_edges(design, columns, sums, duals.degree, work[0])
         heaviest_tree(work[0], state, tree)
-        power, lift = (
-            tune[4] / np.sqrt(1 + tune[5] * iteration),
-            tune[6] / (1 + tune[7] * iteration),
-        )
+        power, lift = 1.2 / np.sqrt(1 + iteration / 18), 0.018 / (1 + iteration / 27)
         _move_tree(work[0], state, tree, z, max_degree, duals.degree, logits, power, lift)
     return bound, edgeless

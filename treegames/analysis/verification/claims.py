@@ -167,7 +167,8 @@ def _bound_of(problem: Problem, multipliers: Multipliers) -> float:
     capped = indices(multipliers.degree, (data.n_players,), "a degree multiplier")
     np.add.at(prices, capped, multipliers.degree[:, -1])
     edgeless, gains = dual.evaluate(alpha, multipliers.attraction, prices)
-    return edgeless - HeaviestTree(gains, within_cap(all_allowed(problem), problem.trees.max_degree)).weight
+    state = within_cap(all_allowed(problem), problem.trees.max_degree)
+    return edgeless - HeaviestTree(gains, state).weight
 
 
 def _check_multipliers(problem: Problem, result: Result) -> tuple[Check, float]:

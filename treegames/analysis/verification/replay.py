@@ -84,7 +84,7 @@ class _Replay:
         self.open[number] = _Node(bound, state.tobytes())
 
     def _enter(self, step: Step) -> tuple[float, Ints]:
-        """The parent's bound and the child's state. A parent closes once its trees are shared out."""
+        """The parent's bound and the child's state. A parent closes with its last child."""
         parent = self.open.pop(step.parent, None)
         if parent is None:
             raise FlawedProofError(f"its parent {step.parent} is not an open node")
