@@ -65,6 +65,8 @@ def test_bounds_only_improve_and_end_at_the_result():
     objective, bound = (line.get_ydata().tolist() for line in axes.lines)
     assert (objective, bound[1:]) == ([3, 3, 3, 1], [0.5, 0.5, 0.9])
     assert len(plot_bounds(result_of(star([1.0]))).axes[0].lines) == 1
+    with pytest.raises(InputError, match="corrupt"):
+        plot_bounds(result_of(star([1.0]), objective=1e308))
 
 
 def test_phase1_shows_the_rounds_that_lowered_the_disagreement():

@@ -1,6 +1,7 @@
 """Pictures of how a method got to its answer."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator
 
-from treegames.core.arrays import Tree, as_tree
+from treegames.core.arrays import Floats, Tree, as_tree
 from treegames.core.errors import InputError
 from treegames.core.files import PathLike
 from treegames.core.result import Result
@@ -24,6 +25,7 @@ from treegames.report.figures import (
 )
 from treegames.selection.saved import reading_details
 
+_LARGEST_PLOTTED = 1e100
 _MOST_PANELS = 6
 _MOST_NAMED_PLAYERS = 12
 _KEPT, _DROPPED = LOOKS["agree"].colour, PALETTE[3]
@@ -43,7 +45,7 @@ def plot_bounds(result: Result, path: PathLike | None = None) -> Figure:
     points = [(step.seconds, step.objective, step.bound) for step in result.trace]
     end = max([result.seconds, *(seconds for seconds, _, _ in points)])
     points.append((end, result.objective, result.lower_bound))
-    seconds, objectives, bounds = np.array(points, dtype=float).T
+    seconds, objectives, bounds = _plottable("trace", points).T
     objectives, bounds = np.fmin.accumulate(objectives), np.fmax.accumulate(bounds)
     with house_style():
         figure = Figure((6.8, 3.6))
@@ -95,6 +97,13 @@ def plot_phase1(result: Result, path: PathLike | None = None) -> Figure:
     if path is not None:
         save_figure(figure, path)
     return figure
+
+
+def _plottable(what: str, points: Sequence[Sequence[float | None]]) -> Floats:
+    """The points with NaN for None. Only a damaged file holds numbers too large for an axis."""
+    if any(abs(number or 0) > _LARGEST_PLOTTED for point in points for number in point):
+        raise InputError(f"the result is corrupt: a number in its {what} is too large to plot")
+    return np.array(points, dtype=float)
 
 
 def _phase1_rounds(result: Result) -> list[_Round]:
@@ -149,12 +158,13 @@ def _draw_round(axes: Axes, step: _Round, drawing: Drawing, final: Tree) -> None
 
 
 def _draw_curves(left: Axes, right: Axes, *, rounds: list[_Round], shown: list[_Round]) -> None:
-    numbers = [step.number for step in rounds]
-    left.plot(numbers, [step.disagreement for step in rounds], linewidth=1.2)
+    points = [(step.number, step.disagreement, step.dual_value) for step in rounds]
+    numbers, disagreements, dual_values = _plottable("rounds", points).T
+    left.plot(numbers, disagreements, linewidth=1.2)
     left.plot([s.number for s in shown], [s.disagreement for s in shown], "o", color=_KEPT, ms=4)
     left.set(ylabel="disagreement", ylim=(0, None))
     left.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    right.plot(numbers, [step.dual_value for step in rounds], linewidth=1.2)
+    right.plot(numbers, dual_values, linewidth=1.2)
     right.set(ylabel="dual value")
     for axes in (left, right):
         axes.set_xlabel("round")
