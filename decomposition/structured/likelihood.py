@@ -38,7 +38,7 @@ def train_by_likelihood(
             best, upper = theta, value
         return value, precondition(gradient)
 
-    def after_iteration(_: Floats) -> None:
+    def after_iteration(intermediate_result: optimize.OptimizeResult) -> None:
         nonlocal iterations
         iterations += 1
         monitor.report("iteration", iterations, upper, lower)

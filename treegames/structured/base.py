@@ -136,7 +136,7 @@ class StructuredEstimator(BaseEstimator, ABC):  # type: ignore[misc]
     def intercept_(self) -> Floats:
         """One for each label; zeros without `fit_intercept`."""
         potentials = self._fitted()
-        return potentials.node_weights[len(potentials.features.columns) :].sum(axis=0)
+        return np.asarray(potentials.node_weights[len(potentials.features.columns) :].sum(axis=0))
 
     @property
     def edge_coef_(self) -> Floats:
@@ -148,7 +148,8 @@ class StructuredEstimator(BaseEstimator, ABC):  # type: ignore[misc]
     def transitions_(self) -> Floats:
         """The table that every edge has, as the first node's label × the second node's."""
         potentials = self._fitted()
-        return potentials.edge_weights[potentials.features.n_edge_features :].sum(axis=0)
+        constant = potentials.edge_weights[potentials.features.n_edge_features :]
+        return np.asarray(constant.sum(axis=0))
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model as JSON, atomically; `load_model` reads it."""

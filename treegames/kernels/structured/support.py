@@ -1,6 +1,6 @@
 """A distribution over each example's labellings, kept as the non-zero entries of its cliques."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,7 +74,7 @@ def add_expected_features(
     """Add `share` × one example's expected features to a vector laid out like θ."""
     for i in range(cliques.starts[example], cliques.starts[example + 1]):
         for slot in range(support.size[i]):
-            entry = np.int64(support.entry[i, slot])
+            entry: Any = np.int64(support.entry[i, slot])  # spares a second compilation
             add_features(cliques, i, entry, share * support.mass[i, slot], total)
 
 
