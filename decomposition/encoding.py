@@ -52,7 +52,7 @@ class Encoding:
         self.unit = problem.margin**2
         data, counts = problem.data, problem.data.roster.counts
         used = data.used_rows
-        parts = [data.actions, *data.context.parts().values()]
+        parts: list[Floats | Ints] = [data.actions, *data.context.parts().values()]
         first, self.merged_row = _distinct_rows(*(part[used] for part in parts))
         rows = used[first]
         weights = np.bincount(self.merged_row, data.weights[used])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treegames.core.arrays import Floats, Tree
+from treegames.core.arrays import Edge, Floats, Tree
 from treegames.core.errors import NoAnswerError
 from treegames.core.game import Game
 from treegames.core.problem import Problem
@@ -90,7 +90,7 @@ class NativeSubproblems:
         )
         _require_convergence(primal, dual)
         players, _, first, neighbours = fitting.orient(edges)
-        columns, nodes, copies = x * problem.margin, {}, {}
+        columns, nodes, copies = x * problem.margin, {}, dict[Edge, Floats]()
         for player, around in zip(players, np.split(neighbours, first[1:-1]), strict=True):
             nodes[player], tables, columns = encoding.unpack(player, around.tolist(), columns)
             copies |= {(player, other): table for other, table in zip(around, tables, strict=True)}

@@ -1,5 +1,6 @@
 """Picks a method, runs it, and scores its answer."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
     from treegames.models import Formulation, Solver, TreeModel
 
 __all__ = ["learn", "learn_from_model"]
+
+_log = logging.getLogger("treegames")
+
+_ROUNDING = 1e-6  # relative; how far a general solver's bound may pass the objective
 
 AUTO_SECONDS = 30.0
 PYOMO_METHODS = ("paper", "mip", "chow-liu")
@@ -282,7 +287,9 @@ def _score(
     value = objective(problem, answer.game)
     checkable = answer.checkable or quick_multipliers(problem, monitor)
     bound = Bound(checkable.bound, SAVED_MULTIPLIERS)
-    if answer.bound is not None and answer.bound.value > bound.value:
+    if answer.bound is not None and answer.bound.value > value * (1 + _ROUNDING) + 1e-15:
+        _log.info("Ignoring the bound by %s: it is above a game's objective.", answer.bound.source)
+    elif answer.bound is not None and answer.bound.value > bound.value:
         bound = answer.bound
     lower_bound = min(bound.value, value)  # they can cross by rounding
     status: Status = answer.stopped or "feasible"

@@ -113,7 +113,7 @@ def _check_solution(
     from treegames.models.solution_file import find_names, read_outside_solution
 
     names = find_names(path, names_path)
-    observations = reading.read(data, names and names.read_options)
+    observations = reading.read(data, names.read_options if names else None)
     if names is not None:
         if names.data_checksum != observations.checksum:
             return Checked(Verification((Check("data", "failed", "the model is of other data"),)))

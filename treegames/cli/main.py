@@ -1,7 +1,5 @@
 """The `treegames` command: gathers the subcommands and turns errors into one line."""
 
-import importlib
-import pkgutil
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -9,10 +7,35 @@ from typing import Annotated
 import typer
 
 from treegames import __version__
-from treegames.cli import commands, console
+from treegames.cli import console
+from treegames.cli.commands import (
+    compare,
+    convert,
+    demo,
+    doctor,
+    equilibria,
+    export,
+    generate,
+    inspect,
+    learn,
+    plot,
+    predict,
+    reduce,
+    report,
+    sample,
+    separate,
+    structured,
+    verify,
+)
 from treegames.core.errors import TreegamesError
 
 INTERRUPTED = 130
+
+_COMMANDS = (  # in the order of the help
+    *(demo, learn, verify, inspect),
+    *(report, plot, equilibria, sample, predict, convert),
+    *(compare, export, reduce, separate, doctor, generate, structured),
+)
 
 
 def _show_version(asked: bool) -> None:
@@ -32,11 +55,8 @@ def _build_app() -> typer.Typer:
     ) -> None:
         """Learn tree-structured potential games from joint choices, with proved bounds."""
 
-    for module in pkgutil.iter_modules(commands.__path__):
-        try:
-            importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
-        except Exception as error:  # TEMPORARY: replaced by an explicit list
-            print(f"skipping command {module.name}: {error!r}", file=sys.stderr)
+    for command in _COMMANDS:
+        command.register(app)
     return app
 
 

@@ -64,7 +64,7 @@ class _Replay:
     def most_numbers(self) -> int:
         """An upper limit on the size of a step."""
         pairs = len(self._dual.owner) ** 2 * self._problem.data.edge_features.shape[1]
-        return math.prod(self._hinge_shape) + 10 * pairs
+        return int(math.prod(self._hinge_shape) + 10 * pairs)
 
     def take(self, number: int, step: Step) -> None:
         """Check one node, and note what is still open."""

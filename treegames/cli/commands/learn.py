@@ -15,7 +15,7 @@ from treegames.cli.problem_options import ProblemOptions
 from treegames.cli.read_options import ReadFlags
 from treegames.cli.solver_options import parse_solver_options
 from treegames.cli.summary import say_result
-from treegames.core.files import check_distinct, check_writable
+from treegames.core.files import Json, check_distinct, check_writable
 
 if TYPE_CHECKING:
     from treegames.core.problem import Problem
@@ -109,7 +109,8 @@ def learn(
     check_writable(output, how.certificate)
     check_distinct(data, output, how.certificate, extras.plot, extras.plot_bounds)
     extras.check(how.method)
-    arguments = how.arguments() | {"paper": paper.settings(), "seed": seed, "jobs": jobs}
+    arguments = how.arguments()
+    arguments.update(paper=paper.settings(), seed=seed, jobs=jobs)
     choosing_c = posing.C == "auto"
     problem = (replace(posing, C=None) if choosing_c else posing).pose(reading.read(data))
 
@@ -117,7 +118,7 @@ def learn(
     spread = scheduler is not None or (how.method == "paper" and (jobs or 1) > 1)
     resampling = choosing_c or extras.resamples
     with open_executor(jobs, scheduler) if spread or resampling else nullcontext() as executor:
-        chosen = {}
+        chosen: Json = {}
         if choosing_c:
             best, chosen = extras.choose_c(
                 _on_given_tree(problem, arguments["tree"]), seed, executor

@@ -9,6 +9,7 @@ from treegames.cli import console
 from treegames.cli.options import AsJson, Jobs, with_option_groups
 from treegames.cli.problem_options import ProblemOptions
 from treegames.cli.read_options import ReadFlags
+from treegames.core.files import Json
 
 
 @with_option_groups
@@ -39,7 +40,7 @@ def verify(
     from treegames.cli import checking
 
     checked = checking.check_answer(data, answer, posing, reading, certificate, names)
-    distance = {}
+    distance: Json = {}
     if exact and checked.verification.ok:
         checked, distance = checking.compare_with_optimum(checked, time_limit, jobs)
     verification = checked.verification
