@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test test-slow lint
+.PHONY: demo install test test-slow lint wheel-check
 
 demo: .venv/installed
 	$(BIN)/treegames demo
@@ -18,6 +18,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+wheel-check: .venv/installed-dev
+	PYTHON=$(PYTHON) .ci/check-wheel
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from treegames.core.context import Context
     from treegames.core.errors import InputError, NoAnswerError, TreegamesError
     from treegames.core.game import Game
+    from treegames.core.monitor import Progress
     from treegames.core.objective import objective
     from treegames.core.observations import Observations
     from treegames.core.problem import Problem
-    from treegames.core.result import Result
+    from treegames.core.result import Answer, Bound, Result
     from treegames.core.roster import Roster
     from treegames.core.rules import EdgeRules
     from treegames.decomposition.paper_settings import PaperSettings
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Answer",
+    "Bound",
     "Context",
     "EdgeRules",
     "Game",
@@ -30,6 +33,7 @@ __all__ = [
     "Observations",
     "PaperSettings",
     "Problem",
+    "Progress",
     "Result",
     "Roster",
     "TreegamesError",
@@ -41,6 +45,8 @@ __all__ = [
 
 # Names are imported on first use, so that `treegames --help` loads no solver.
 _HOMES = {
+    "Answer": "core.result",
+    "Bound": "core.result",
     "Context": "core.context",
     "EdgeRules": "core.rules",
     "Game": "core.game",
@@ -49,6 +55,7 @@ _HOMES = {
     "Observations": "core.observations",
     "PaperSettings": "decomposition.paper_settings",
     "Problem": "core.problem",
+    "Progress": "core.monitor",
     "Result": "core.result",
     "Roster": "core.roster",
     "TreegamesError": "core.errors",

@@ -5,16 +5,19 @@ themselves, because Pyomo's own `solve` offers no way to interrupt it or to watc
 both output streams meanwhile. They are the only code that reaches inside those interfaces.
 """
 
+import difflib
 import math
+import sys
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from pyomo.common.tee import redirect_fd
 
+from treegames.core.errors import InputError
 from treegames.core.monitor import Monitor
 from treegames.models.bridge.outcome import Kind, ModelSize, Outcome, UnsupportedError
 
@@ -120,10 +123,19 @@ class Backend(ABC):
         return UnsupportedError(f"{self.settings.name} takes no {kind.value}; gurobi and scip do")
 
 
-def output_to_stderr() -> AbstractContextManager[object]:
-    """Send what compiled code prints on standard output to standard error."""
-    redirection: AbstractContextManager[object] = redirect_fd(1, 2, synchronize=False)
-    return redirection
+def unknown_option(solver: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for an option that a solver lacks, with the closest one that it has."""
+    spellings = {option.lower(): option for option in known}
+    close = difflib.get_close_matches(name.lower(), spellings, n=1)
+    hint = f"; did you mean {spellings[close[0]]!r}?" if close else ""
+    return InputError(f"{solver} has no option {name!r}{hint}")
+
+
+@contextmanager
+def output_to_stderr() -> Iterator[None]:
+    """Send what a solver prints on standard output, from C or from Python, to standard error."""
+    with redirect_fd(1, 2, synchronize=False), redirect_stdout(sys.stderr):
+        yield
 
 
 def finite(value: float | None) -> float | None:

@@ -88,7 +88,7 @@ def test_names_stay_text_in_the_terminal(run, tmp_path):
 
 def test_paths_frames_and_arrays_give_one_answer():
     frame = pd.read_csv(VOTES)
-    sources = [VOTES, treegames.read(VOTES), frame, np.array(frame == "yes", int)]
+    sources = [VOTES, treegames.read(VOTES), frame, np.where(frame.isna(), np.nan, frame == "yes")]
     values = [treegames.learn(source, method="exact").objective for source in sources]
     assert values == pytest.approx([values[0]] * 4)
 

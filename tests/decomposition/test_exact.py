@@ -110,11 +110,11 @@ def test_search_reaches_the_reference_on_30_senators():
 
 
 @pytest.mark.parametrize("max_degree", [None, 2])
-def test_search_beats_chow_liu_or_keeps_the_cap(max_degree):
+def test_swaps_improve_on_rounding_and_keep_the_cap(max_degree):
     problem = two_parties(24, rules=EdgeRules(max_degree=max_degree))
     result = learn(problem, method="search", effort=0.25)
     assert verify(problem.data, result).ok
-    assert result.objective < learn(problem.data, method="chow-liu").objective
+    assert result.objective < learn(problem, method="search", effort=0).objective
 
 
 def test_the_number_of_threads_changes_nothing():

@@ -1,0 +1,63 @@
+import ast
+import importlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import treegames
+
+ROOT = Path(__file__).parents[1]
+LAYERS = [
+    {"core", "kernels", "parallel"},
+    {"instances", "models"},
+    {"decomposition", "reductions"},
+    {"analysis", "structured"},
+    {"learn"},
+    {"selection"},
+    {"report"},
+    {"compare"},
+    {"cli"},
+]
+DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
+
+
+def sources(name):
+    path = (ROOT / "treegames" / name).resolve()
+    return sorted(path.rglob("*.py")) or [path.with_suffix(".py")]
+
+
+@pytest.mark.parametrize("name", DEPTH)
+def test_imports_point_one_way(name):
+    upwards = [
+        f"{path.name} imports {node.module}"
+        for path in sources(name)
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("treegames.")
+        if DEPTH[node.module.split(".")[1]] > DEPTH[name]
+    ]
+    assert upwards == []
+
+
+@pytest.mark.parametrize("name", ["", *(f".{name}" for name in DEPTH)])
+def test_every_public_name_exists(name):
+    package = importlib.import_module(f"treegames{name}")
+    for public in getattr(package, "__all__", ()):
+        assert hasattr(package, public), public
+
+
+def test_learn_stays_a_function_after_its_module_is_imported():
+    importlib.import_module("treegames.learn")
+    assert callable(treegames.learn)
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    # With only the locator for notebooks left, numba finds no place for a cache.
+    program = (
+        "from treegames.kernels.design import deviation;"
+        "assert deviation(0, 0) == 1 and deviation.stats.cache_path is None"
+    )
+    environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
+    subprocess.run([sys.executable, "-c", program], check=True, env=environment)
