@@ -105,6 +105,7 @@ def test_hardness_files_are_taken(run, planned, folder):
         (["--options", "highs:presolve"], "KEY=VALUE"),
         (["--jobs", "2", "--scheduler", ""], "--jobs or --scheduler"),
         (["--method", "exact", "-o", "votes.csv"], "cannot make the folder"),
+        (["runs.csv", "-o", "."], "named twice"),
     ],
 )
 def test_bad_usage_gets_one_line_before_any_run(run, planned, arguments, message):

@@ -146,6 +146,7 @@ def test_awkward_names_can_be_named_and_are_shown_as_text(run, tmp_path):
         (["predict", "--given", "Ann=yea", "-o", "no/rows.csv"], "cannot write"),
         (["report", "-o", "no/page.html"], "cannot write"),
         (["report", "-o", "result.json"], "named twice"),
+        (["predict", "rows.csv", "--roster", "names.csv", "-o", "names.csv"], "named twice"),
         (["plot", "-o", "tree.png", "--kind", "phase1"], "--method paper"),
         (["convert", "-o", "game.xyz"], "cannot tell the format"),
     ],

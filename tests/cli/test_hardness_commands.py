@@ -76,6 +76,7 @@ def test_bad_input_is_one_line_and_writes_nothing(run, tmp_path):
         assert cause in outcome.err
     assert not output.exists()
     assert "named twice" in run("reduce", graph, "--degree", 2, "-o", graph).err
+    assert "named twice" in run("separate", output, "--candidates", graph, "-o", graph).err
     assert "cannot write" in run("separate", graph, "-o", tmp_path / "none" / "a.json").err
 
 

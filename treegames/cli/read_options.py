@@ -88,6 +88,11 @@ class ReadFlags:
     members_file: Annotated[Text, _option("FILE", "Voteview's list of members.")] = None
     rollcalls_file: Annotated[Text, _option("FILE", "Voteview's list of roll calls.")] = None
 
+    @property
+    def files(self) -> tuple[Text, ...]:
+        """The files besides DATA that the flags name."""
+        return self.roster, self.members_file, self.rollcalls_file
+
     def options(self) -> Json:
         """The flags that were given, as keywords for `treegames.read`."""
         given = {

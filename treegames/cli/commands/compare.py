@@ -10,6 +10,7 @@ import typer
 from treegames.cli import console
 from treegames.cli.compare_options import CampaignOptions, split_names
 from treegames.cli.options import AsJson, with_option_groups
+from treegames.cli.outputs import check_outputs
 from treegames.cli.problem_options import ProblemOptions
 from treegames.cli.read_options import ReadFlags
 from treegames.core.errors import InputError
@@ -70,10 +71,14 @@ def compare(
     run fails.
     """
     from treegames.compare import run_campaign
+    from treegames.compare.comparison import FILES
     from treegames.parallel import open_executor
 
     if scheduler is not None and jobs != 1:
         raise InputError("give --jobs or --scheduler, not both: a cluster's workers set its pace")
+    if output.is_dir():
+        inputs = [*(files or ()), problem.candidates, *reading.files]
+        check_outputs(*(output / name for name in FILES), inputs=inputs)
     campaign = settings.applied_to(_gather(files or [], split_names(suite), task, problem, reading))
     try:
         with open_executor(jobs, scheduler) as executor:

@@ -7,7 +7,7 @@ import typer
 
 from treegames.cli.game_options import ContextOptions, ResultPath, SavedGame, say_written
 from treegames.cli.options import AsJson, with_option_groups
-from treegames.core.files import check_distinct
+from treegames.cli.outputs import check_outputs
 
 
 def register(app: typer.Typer) -> None:
@@ -27,7 +27,7 @@ def convert(
     from treegames.analysis import export_game
     from treegames.selection.saved import saved_stability
 
-    check_distinct(result, where.data, output)
+    check_outputs(output, inputs=[result, where.data])
     saved = SavedGame.load(result)
     stability = saved_stability(saved.result) if saved.result else None
     export_game(saved.game, output, context=where.resolve(saved), stability=stability)

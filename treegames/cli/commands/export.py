@@ -8,10 +8,11 @@ import typer
 from treegames.cli import console
 from treegames.cli.model_options import ModelOptions
 from treegames.cli.options import AsJson, with_option_groups
+from treegames.cli.outputs import check_outputs
 from treegames.cli.problem_options import ProblemOptions
 from treegames.cli.read_options import ReadFlags
 from treegames.core.errors import InputError, require_choice
-from treegames.core.files import Json, check_distinct
+from treegames.core.files import Json
 
 if TYPE_CHECKING:
     from treegames.models.name_map import NameMap
@@ -81,13 +82,14 @@ def _export_one(
     reading: ReadFlags,
     units: str,
 ) -> "NameMap":
-    from treegames.models.export import check_export_path, export_model
+    from treegames.models.export import export_model
+    from treegames.models.model_file import check_model_path
     from treegames.models.name_map import NameMap
 
     model.check()
-    check_export_path(path)
-    for source in (data, model.tree, problem.candidates):
-        check_distinct(source, path, NameMap.path_beside(path))
+    check_model_path(path)
+    inputs = data, model.tree, problem.candidates, *reading.files
+    check_outputs(path, NameMap.path_beside(path), inputs=inputs)
     if model.formulation != "separability":
         return export_model(model.build(problem.pose(reading.read(data))), path, units=units)
 

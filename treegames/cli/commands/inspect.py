@@ -8,9 +8,10 @@ import typer
 
 from treegames.cli import console
 from treegames.cli.options import AsJson, with_option_groups
+from treegames.cli.outputs import check_outputs
 from treegames.cli.read_options import ReadFlags
 from treegames.core.errors import InputError
-from treegames.core.files import Json, check_distinct, check_writable
+from treegames.core.files import Json
 
 if TYPE_CHECKING:
     from treegames.instances import Instance
@@ -39,8 +40,7 @@ def inspect(
 
     if output is not None and output.suffix.lower() not in (".csv", ".json"):
         raise InputError(f"-o takes a name that ends in .csv or .json, not {output}")
-    check_distinct(path, flags.roster, flags.members_file, flags.rollcalls_file, output)
-    check_writable(output)
+    check_outputs(output, inputs=[path, *flags.files])
     instance = flags.read_instance(path)
     if output is not None:
         if output.suffix.lower() == ".json":

@@ -7,6 +7,7 @@ import typer
 
 from treegames.cli.game_options import ResultPath, SavedGame, say_written
 from treegames.cli.options import AsJson
+from treegames.cli.outputs import check_outputs
 from treegames.core.errors import InputError, require_choice
 
 
@@ -28,6 +29,7 @@ def plot(
 ) -> None:
     """Draw a result's tree, or how it was found."""
     require_choice("kind of plot", kind, ("tree", "bounds", "phase1"))
+    check_outputs(output, inputs=[result])
     saved = SavedGame.load(result)
 
     from treegames.report import plot_bounds, plot_phase1, plot_tree

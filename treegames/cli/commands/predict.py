@@ -16,9 +16,10 @@ from treegames.cli.game_options import (
     tie_tolerance,
 )
 from treegames.cli.options import AsJson, with_option_groups
+from treegames.cli.outputs import check_outputs
 from treegames.cli.read_options import ReadFlags
 from treegames.core.errors import InputError
-from treegames.core.files import Json, check_distinct, check_writable, write_text
+from treegames.core.files import Json, write_text
 
 if TYPE_CHECKING:
     from treegames.analysis import Prediction, Scores
@@ -61,8 +62,7 @@ def predict(
 
     if (data is None) == (not given):
         raise InputError("give either DATA or --given PLAYER=ACTION")
-    check_writable(output, responses)
-    check_distinct(result, data, output, responses)
+    check_outputs(output, responses, inputs=[result, data, *reading.files])
     saved, tie = SavedGame.load(result), tie_tolerance(tolerance)
     game = saved.game
     rows = _one_row(game, given) if data is None else saved.read(data, reading, keep_gaps=True)

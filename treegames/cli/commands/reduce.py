@@ -7,7 +7,7 @@ import typer
 
 from treegames.cli import console
 from treegames.cli.options import AsJson
-from treegames.core.files import check_distinct, check_writable
+from treegames.cli.outputs import check_outputs
 
 Construction = Annotated[
     str,
@@ -48,8 +48,7 @@ def reduce(
     from treegames.instances.instance_file import save_instance
     from treegames.reductions.constructions import reduce_graph
 
-    check_writable(output)
-    check_distinct(graph, output)
+    check_outputs(output, inputs=[graph])
     source = read_graph(graph, format=graph_format)
     instance = reduce_graph(source, degree, construction=construction)
     save_instance(instance, output)

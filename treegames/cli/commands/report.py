@@ -7,8 +7,8 @@ import typer
 
 from treegames.cli.game_options import ResultPath, SavedGame, say_written
 from treegames.cli.options import AsJson, with_option_groups
+from treegames.cli.outputs import check_outputs
 from treegames.cli.read_options import ReadFlags
-from treegames.core.files import check_distinct, check_writable
 
 
 def register(app: typer.Typer) -> None:
@@ -37,8 +37,7 @@ def report(
 
     learned = Result.load(result)
     page = output or result.with_suffix(".html")
-    check_distinct(result, data, page)
-    check_writable(page)
+    check_outputs(page, inputs=[result, data, *reading.files])
     rows = None if data is None else SavedGame(learned.game, learned).read(data, reading)
 
     from treegames.report import write_report

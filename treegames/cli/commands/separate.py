@@ -7,9 +7,9 @@ import typer
 
 from treegames.cli import console
 from treegames.cli.options import AsJson, Seed, with_option_groups
+from treegames.cli.outputs import check_outputs
 from treegames.cli.problem_options import ProblemOptions
 from treegames.cli.read_options import ReadFlags
-from treegames.core.files import check_distinct, check_writable
 
 if TYPE_CHECKING:
     from treegames.reductions import Separation
@@ -57,8 +57,7 @@ def separate(
     from treegames import reductions
     from treegames.core.rules import EdgeRules
 
-    check_writable(output)
-    check_distinct(data, output)
+    check_outputs(output, inputs=[data, problem.candidates, *reading.files])
     if problem.C is not None or problem.slack is not None:
         console.note("-C and --slack price violations, and separate allows none: both are ignored.")
     instance = reading.read_instance(data)

@@ -8,9 +8,10 @@ import typer
 
 from treegames.cli import console
 from treegames.cli.options import AsJson, with_option_groups
+from treegames.cli.outputs import check_outputs
 from treegames.cli.structured_options import Decoder, FileFlags, LossFlags, ModelFlags, RecipeFlags
 from treegames.core.errors import InputError
-from treegames.core.files import Json, check_distinct, check_writable, dump_json, write_text
+from treegames.core.files import Json, dump_json, write_text
 from treegames.core.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -51,8 +52,7 @@ def fit(
     """Train a model on labelled examples."""
     from sklearn.exceptions import ConvergenceWarning
 
-    check_distinct(data, losses.costs, output)
-    check_writable(output)
+    check_outputs(output, inputs=[data, losses.costs])
     model = settings.build(losses)
     corpus = opening.read(data, recipe.recipe(), list(model.labels or ()))
     with (
@@ -91,8 +91,7 @@ def predict(
     """Label the nodes of new examples."""
     from treegames.instances.text import csv_text
 
-    check_distinct(model_path, data, output)
-    check_writable(output)
+    check_outputs(output, inputs=[model_path, data])
     model, corpus = _load(model_path, data, opening, decoder)
     labels = model.classes_.tolist()
     predicted = [own.tolist() for own in model.predict(corpus.X)]
