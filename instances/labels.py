@@ -57,6 +57,11 @@ def key(text: str) -> Label:
     return int(number) if number.is_integer() else number
 
 
+def as_label(text: str) -> Label:
+    """A label as typed: a number if it is one."""
+    return text if isinstance(value := key(text), str) else value
+
+
 def is_absence(value: Label) -> bool:
     """Whether a key could mark an absence."""
     return value in ABSENCE_MARKS or value in ABSENCE_WORDS

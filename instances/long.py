@@ -12,7 +12,7 @@ from treegames.core.arrays import Ints
 from treegames.core.errors import InputError
 from treegames.core.limits import MAX_PLAYERS, check_limit
 from treegames.instances.ballots import Ballots, Member
-from treegames.instances.labels import ABSENCE_MARKS, key
+from treegames.instances.labels import ABSENCE_MARKS, as_label
 from treegames.instances.options import ReadOptions
 from treegames.instances.table import BLANK, Table, check_cells
 from treegames.instances.text import counted
@@ -196,9 +196,8 @@ def read_long(table: Table, roles: Roles, options: ReadOptions, notes: list[str]
 def _member(table: Table, row: int, player: int) -> Member:
     cells = table.row(row)
     full_name, group = table.find("full name"), table.find(*GROUP_NAMES)
-    name = key(cells[player])
     return Member(
-        cells[player] if isinstance(name, str) else str(name),
+        str(as_label(cells[player])),
         None if full_name is None else cells[full_name],
         None if group is None else cells[group] or None,
     )

@@ -13,7 +13,7 @@ import numpy as np
 from treegames.core.arrays import Label
 from treegames.core.errors import InputError, require_choice
 from treegames.core.files import Json
-from treegames.instances.labels import key
+from treegames.instances.labels import as_label
 
 Value = TypeVar("Value")
 
@@ -110,7 +110,7 @@ def _conditions(value: Any) -> dict[str, list[str]]:
 def _strategies(value: Any) -> list[Label] | dict[str, list[Label]]:
     def labels(given: Any) -> list[Label]:
         if isinstance(given, str):
-            return [text if isinstance(key(text), str) else key(text) for text in split_list(given)]
+            return list(map(as_label, split_list(given)))
         return [label.item() if isinstance(label, np.generic) else label for label in given]
 
     if isinstance(value, Mapping):

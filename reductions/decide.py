@@ -90,11 +90,7 @@ def separate(
         Separation,
         method=method,
         solver=None if engine is None else engine.name,
-        problem={
-            "margin": question.margin,
-            "attractive": question.attractive,
-            "rules": question.rules.to_json(),
-        },
+        problem=question.settings,
         data_checksum=question.data.checksum,
         seconds=monitor.seconds,
     )

@@ -10,7 +10,6 @@ from treegames.core.files import (
     Format,
     Json,
     PathLike,
-    check_writable,
     dump_json,
     parse_json,
     read_bytes,
@@ -18,6 +17,7 @@ from treegames.core.files import (
 )
 from treegames.instances.graphs_dimacs import dimacs_text
 from treegames.instances.instance_file import Instance, load_instance, save_instance
+from treegames.instances.text import make_folder_for
 from treegames.reductions.constructions import check_size
 from treegames.reductions.suites import Case
 
@@ -43,11 +43,7 @@ class SuiteEntry:
 
 def prepare_folder(folder: PathLike) -> None:
     """Make the folder for a suite, and check that it can be written."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
-    check_writable(Path(folder, MANIFEST_NAME))
+    make_folder_for(Path(folder, MANIFEST_NAME))
 
 
 def write_suite(cases: Iterable[Case], folder: PathLike, *, construction: str = "complete") -> Json:

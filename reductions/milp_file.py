@@ -14,11 +14,7 @@ def export_separability(question: Question, path: Path) -> NameMap:
     names = NameMap(
         model="separability",
         formulation=None if bound is None else f"with parameters up to {bound:g} in size",
-        problem={
-            "margin": question.margin,
-            "attractive": question.attractive,
-            "rules": question.rules.to_json(),
-        },
+        problem=question.settings,
         read_options=question.data.source.options,
         data_checksum=question.data.checksum,
         columns={},

@@ -7,6 +7,7 @@ from numbers import Real
 from treegames.core.arrays import Tree
 from treegames.core.context import MAX_MAGNITUDE
 from treegames.core.errors import InputError
+from treegames.core.files import Json
 from treegames.core.game import Game
 from treegames.core.observations import Observations
 from treegames.core.rules import EdgeRules, TreeSpace, index_edges
@@ -64,6 +65,11 @@ class Question:
             index_edges(self.data.roster, pairs)  # a misspelt name is an error, not a "no"
         if self.fixed is not None:
             self._check_fixed(self.fixed)
+
+    @property
+    def settings(self) -> Json:
+        """The margin and the rules, as files record them."""
+        return {"margin": self.margin, "attractive": self.attractive, "rules": self.rules.to_json()}
 
     def trees(self) -> TreeSpace | str:
         """The allowed trees, or the reason why there plainly are none."""

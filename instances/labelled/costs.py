@@ -9,7 +9,7 @@ from treegames.core.errors import InputError
 from treegames.core.files import PathLike
 from treegames.instances.delimited import parse_delimited
 from treegames.instances.formats import parse_binary
-from treegames.instances.labels import key
+from treegames.instances.labels import as_label, key
 from treegames.instances.options import ReadOptions
 from treegames.instances.table import BLANK, Table
 from treegames.instances.text import counted, listing, read_file
@@ -36,11 +36,6 @@ def read_costs(path: PathLike) -> tuple[Floats, list[Label] | None]:
     if not header:
         raise InputError(f"{table.name} holds no costs")
     return _numbers(replace(body, header=tuple(header))), list(map(as_label, header))
-
-
-def as_label(text: str) -> Label:
-    """A label as typed: a number if it is one."""
-    return text if isinstance(value := key(text), str) else value
 
 
 def _read_grid(path: PathLike) -> Table:

@@ -1,6 +1,5 @@
 """Gurobi, through gurobipy."""
 
-import difflib
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -23,6 +22,7 @@ from treegames.models.bridge.backend import (
     has_start,
     output_to_stderr,
     store,
+    unknown_option,
 )
 from treegames.models.bridge.outcome import (
     Kind,
@@ -170,9 +170,7 @@ def _checked_value(name: str, value: object) -> object:
     """The value in the parameter's type. Gurobi itself would clip one that is out of range."""
     names = {known.lower(): known for known in dir(GRB.Param) if not known.startswith("_")}
     if name.lower() not in names:
-        close = difflib.get_close_matches(name.lower(), names, n=1)
-        hint = f"; did you mean {names[close[0]]!r}?" if close else ""
-        raise InputError(f"gurobi has no option {name!r}{hint}")
+        raise unknown_option("gurobi", name, names.values())
     with gurobipy.Model(env=_silent_environment()) as probe:
         _, kind, _, least, most, _ = probe.getParamInfo(name)
     if kind is str:

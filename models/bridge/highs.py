@@ -1,6 +1,5 @@
 """HiGHS, through highspy."""
 
-import difflib
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +9,16 @@ from pyomo.contrib.solver.common.util import IncompatibleModelError
 from pyomo.contrib.solver.solvers.highs import Highs
 
 from treegames.core.errors import InputError
-from treegames.models.bridge.backend import Backend, Model, Run, Settings, finite, has_start, store
+from treegames.models.bridge.backend import (
+    Backend,
+    Model,
+    Run,
+    Settings,
+    finite,
+    has_start,
+    store,
+    unknown_option,
+)
 from treegames.models.bridge.highs_engine import Engine, Point
 from treegames.models.bridge.highs_qp import solve_checked
 from treegames.models.bridge.outcome import Kind, ModelSize, Outcome
@@ -110,8 +118,6 @@ def _check_options(settings: Settings) -> None:
     for name, value in settings.options.items():
         highs.silent()
         if highs.getOptionType(name)[0] != highspy.HighsStatus.kOk:
-            close = difflib.get_close_matches(name, dir(highs.getOptions()), n=1)
-            hint = f"; did you mean {close[0]!r}?" if close else ""
-            raise InputError(f"highs has no option {name!r}{hint}")
+            raise unknown_option("highs", name, dir(highs.getOptions()))
         if highs.setOptionValue(name, str(value)) != highspy.HighsStatus.kOk:
             raise InputError(f"highs does not take {value!r} for its option {name!r}")

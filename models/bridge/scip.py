@@ -1,6 +1,5 @@
 """SCIP, through PySCIPOpt (the `scip` extra)."""
 
-import difflib
 from typing import Any
 
 from pyomo.common.tee import capture_output
@@ -17,6 +16,7 @@ from treegames.models.bridge.backend import (
     finite,
     has_start,
     store,
+    unknown_option,
 )
 from treegames.models.bridge.outcome import Kind, ModelSize, Outcome, SolveStatus
 
@@ -118,9 +118,7 @@ class ScipBackend(Backend):
 
     def _checked_value(self, defaults: dict[str, Any], name: str, value: OptionValue) -> object:
         if name not in defaults:
-            close = difflib.get_close_matches(name, defaults, n=1)
-            hint = f"; did you mean {close[0]!r}?" if close else ""
-            raise InputError(f"scip has no option {name!r}{hint}")
+            raise unknown_option("scip", name, defaults)
         kind = type(defaults[name])
         try:
             if kind is bool:

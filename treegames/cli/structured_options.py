@@ -137,7 +137,7 @@ class ModelFlags:
 
     def build(self, losses: LossFlags) -> "StructuredEstimator":
         """The estimator, with its parameters checked."""
-        from treegames.instances.labelled.costs import as_label
+        from treegames.instances.labels import as_label
         from treegames.instances.options import split_list
         from treegames.structured.model_file import ESTIMATORS
 

@@ -4,15 +4,8 @@ from pathlib import Path
 
 from treegames.compare.outcome import Outcome
 from treegames.compare.task import Run
-from treegames.core.errors import InputError
-from treegames.core.files import (
-    Format,
-    check_writable,
-    dump_json,
-    parse_json,
-    read_bytes,
-    write_text,
-)
+from treegames.core.files import Format, dump_json, parse_json, read_bytes, write_text
+from treegames.instances.text import make_folder_for
 
 ROW_FORMAT = Format("treegames-comparison-row", 1)
 
@@ -21,11 +14,7 @@ class RowStore:
     """A folder of rows. A file is named by its run's key, so a changed run finds none."""
 
     def __init__(self, folder: Path) -> None:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
-        check_writable(folder / "row.json")
+        make_folder_for(folder / "row.json")
         self._folder = folder
 
     def load(self, run: Run) -> Outcome | None:

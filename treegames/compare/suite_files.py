@@ -10,7 +10,8 @@ from treegames.compare.learning import Learning
 from treegames.compare.separability import Separability
 from treegames.compare.task import Task
 from treegames.core.errors import InputError
-from treegames.core.files import check_writable, write_text
+from treegames.core.files import write_text
+from treegames.instances.text import make_folder_for
 from treegames.models.convex import FixedTreeModel, LocalModel
 from treegames.models.export import export_model
 from treegames.models.formulation import Formulation
@@ -58,11 +59,7 @@ class SuiteWriter:
         """Write every model with its name map, and last of all the optima."""
         if self.formulation and not any(isinstance(task, Learning) for task in tasks):
             raise InputError("a formulation applies only to suites of whole learning problems")
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot make the folder {self.folder}: {error.strerror}") from error
-        check_writable(self.folder / OPTIMA_FILE)
+        make_folder_for(self.folder / OPTIMA_FILE)
         files = []
         for task in tasks:
             for file in self._files_of(task):
