@@ -119,7 +119,10 @@ def _phase1_rounds(result: Result) -> list[_Round]:
             for step in details.get("phase1_rounds", ())
         ]
     if not rounds:
-        raise InputError("the result has no rounds of Phase 1 to plot; learn with --method paper")
+        raise InputError(
+            "the result has no rounds of Phase 1 to plot; learn with --method paper, and without "
+            "--tree or --phase1 milp"
+        )
     return rounds
 
 
