@@ -1,37 +1,20 @@
 """Fits every allowed tree. It uses no bound across trees, so it checks the methods that do."""
 
 import itertools
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from treegames.core.arrays import Tree, as_tree
+from treegames.core.arrays import Tree
 from treegames.core.errors import InputError
 from treegames.core.monitor import Monitor
 from treegames.core.problem import Problem
 from treegames.core.result import Answer, Bound
 from treegames.decomposition.incumbents import Incumbents, fit_tree
 from treegames.decomposition.native import NativeSubproblems
+from treegames.decomposition.trees import allowed_trees
 
 MAX_PLAYERS = 8  # 262,144 trees
 
 _BATCH = 200
-
-
-def _allowed_trees(problem: Problem) -> Iterator[Tree]:
-    """Decode every Prüfer sequence, and keep the trees that meet the rules."""
-    n, rules = problem.n_players, problem.trees
-    allowed, required = set(rules.edges), set(rules.required)
-    for sequence in itertools.product(range(n), repeat=n - 2):
-        degree = [1 + sequence.count(player) for player in range(n)]
-        if max(degree) > rules.max_degree:
-            continue
-        edges = []
-        for player in (*sequence, n - 1):
-            leaf = degree.index(1)
-            edges.append((leaf, player))
-            degree[leaf], degree[player] = 0, degree[player] - 1
-        if required <= set(tree := as_tree(edges)) <= allowed:
-            yield tree
 
 
 def enumerate_trees(problem: Problem, top: int, threads: int, monitor: Monitor) -> Answer:
@@ -42,7 +25,7 @@ def enumerate_trees(problem: Problem, top: int, threads: int, monitor: Monitor) 
         )
     native = NativeSubproblems(problem)
     encoding, incumbents = native.encoding, Incumbents(native.encoding, top)
-    trees, tried, lowest, stopped = _allowed_trees(problem), 0, incumbents.cutoff, None
+    trees, tried, lowest, stopped = allowed_trees(problem), 0, incumbents.cutoff, None
 
     def fit_all(part: list[Tree]) -> list[tuple[Tree, float, float]]:
         fits = (fit_tree(encoding, tree, cutoff) for tree in part)

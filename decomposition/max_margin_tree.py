@@ -10,7 +10,7 @@ import math
 import networkx as nx
 import numpy as np
 
-from treegames.core.arrays import Bools, Edge, Floats, Tree, as_tree
+from treegames.core.arrays import Edge, Floats, Tree, as_tree
 from treegames.core.errors import InputError
 from treegames.core.monitor import Monitor, relative_gap
 from treegames.core.objective import objective
@@ -19,7 +19,7 @@ from treegames.core.result import Answer
 from treegames.decomposition.chow_liu import mutual_information
 from treegames.decomposition.max_margin_fit import MarginFit, MarginGraph, MarginRows
 from treegames.decomposition.native import NativeSubproblems
-from treegames.decomposition.trees import heaviest_allowed_tree, refuse_degree_cap
+from treegames.decomposition.trees import allowed_trees, heaviest_allowed_tree, refuse_degree_cap
 
 MAX_EXACT_PLAYERS = 7
 MAX_EXACT_PROFILES = 3**7
@@ -103,7 +103,7 @@ def _prove(search: _Search, problem: Problem) -> float:
     edges. So a tree is first blended with the other open ones, and fitted alone only if it lasts.
     """
     relaxed = MarginGraph(search.rows, problem.trees.edges)
-    holds = _allowed_trees(problem).astype(np.float64)
+    holds = _edges_of_all_trees(problem)
     bounds, turns, settled = np.zeros(len(holds)), np.zeros(len(holds), dtype=int), math.inf
     while len(holds):
         lowest, is_open = bounds.argmin(), np.ones(len(holds), dtype=bool)
@@ -153,21 +153,10 @@ def _swaps(problem: Problem, tree: Tree, weights: Floats) -> list[tuple[float, E
     return sorted(swaps)
 
 
-def _allowed_trees(problem: Problem) -> Bools:
-    """trees × allowed edges, by decoding all Prüfer sequences at once."""
-    n, space = problem.n_players, problem.trees
-    codes = np.array(list(itertools.product(range(n), repeat=n - 2)), dtype=np.int64)
-    degree = 1 + (codes[..., np.newaxis] == np.arange(n)).sum(axis=1)
-    kept, each = degree.max(axis=1) <= space.max_degree, np.arange(len(codes))
-    joined = np.zeros((len(codes), n, n), dtype=bool)
-    for inner in [*codes.T, n - 1]:
-        leaf = (degree == 1).argmax(axis=1)
-        joined[each, leaf, inner] = joined[each, inner, leaf] = True
-        degree[each, leaf] -= 1
-        degree[each, inner] -= 1
-    kept &= ~(joined & ~space.allowed).any(axis=(1, 2))
-    for i, j in space.required:
-        kept &= joined[:, i, j]
-    if not kept.any():
+def _edges_of_all_trees(problem: Problem) -> Floats:
+    """allowed trees × allowed edges: 1 where the tree holds the edge."""
+    edges = problem.trees.edges
+    holds = [[edge in tree for edge in edges] for tree in allowed_trees(problem)]
+    if not holds:
         raise InputError("no tree meets the edge rules")
-    return np.asarray(joined[kept][:, np.triu(space.allowed)])
+    return np.array(holds, np.float64)

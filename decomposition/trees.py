@@ -1,5 +1,8 @@
 """Spanning trees under a problem's edge rules."""
 
+import itertools
+from collections.abc import Iterator
+
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints, Tree, as_tree
@@ -21,6 +24,23 @@ def heaviest_allowed_tree(problem: Problem, weights: Floats) -> Tree:
     edges = np.empty((problem.n_players - 1, 2), np.int64)
     heaviest_tree(np.ascontiguousarray(weights), edge_state(problem), edges)
     return as_tree(edges.tolist())
+
+
+def allowed_trees(problem: Problem) -> Iterator[Tree]:
+    """Decode every Prüfer sequence, and keep the trees that meet the rules."""
+    n, rules = problem.n_players, problem.trees
+    allowed, required = set(rules.edges), set(rules.required)
+    for sequence in itertools.product(range(n), repeat=n - 2):
+        degree = [1 + sequence.count(player) for player in range(n)]
+        if max(degree) > rules.max_degree:
+            continue
+        edges = []
+        for player in (*sequence, n - 1):
+            leaf = degree.index(1)
+            edges.append((leaf, player))
+            degree[leaf], degree[player] = 0, degree[player] - 1
+        if required <= set(tree := as_tree(edges)) <= allowed:
+            yield tree
 
 
 def refuse_degree_cap(problem: Problem, method: str) -> None:

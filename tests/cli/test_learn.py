@@ -67,6 +67,7 @@ def test_edge_rules_from_flags(run, tmp_path):
         (["--method", "paper", "--beta", "0"], "beta must be a positive"),
         (["--beta", "1"], "does not take a setting of Algorithm 1"),
         (["-o", "no/such/folder/result.json"], "cannot write"),
+        (["--method", "paper", "--phase1", "milp", "--plot-phase1", "p.png"], "--plot-phase1"),
         (["-o", VOTES], "named twice"),
     ],
 )

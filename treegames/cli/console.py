@@ -57,7 +57,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: 
         table.add_column(Text(printable(title)), justify=justify, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as rendered:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in rendered.get().splitlines()))
 
 
 def _describe(progress: Progress) -> str:

@@ -10,6 +10,7 @@ import typer
 from treegames.cli import console
 from treegames.core.errors import InputError, require_choice
 from treegames.core.files import Json
+from treegames.core.limits import check_limit
 from treegames.core.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -59,19 +60,26 @@ class LearnExtras:
         """Whether `measure` has work for an executor."""
         return bool(self.bootstrap or self.held_out)
 
-    def check(self, method: str) -> None:
+    def check(self, has_rounds: bool) -> None:
         """Refuse now what would otherwise fail after a long solve."""
         require_choice("method for --refit", self.refit, _REFIT_METHODS)
         if self.bootstrap:
             from treegames.selection.stability import check_replicates
 
             check_replicates(self.bootstrap)
-        if self.plot_phase1 and method != "paper":
-            raise InputError("--plot-phase1 needs --method paper")
+        if self.plot_phase1 and not has_rounds:
+            raise InputError("--plot-phase1 needs --method paper, without --tree or --phase1 milp")
         if self.plot or self.plot_bounds or self.plot_phase1:
             from treegames.report.figures import check_figure_path
 
             check_figure_path(self.plot, self.plot_bounds, self.plot_phase1)
+
+    def check_size(self, players: int) -> None:
+        """Likewise, once the data are read."""
+        if self.plot or self.plot_phase1:
+            from treegames.report.layout import MAX_DRAWN_PLAYERS
+
+            check_limit("players to draw", players, MAX_DRAWN_PLAYERS)
 
     def choose_c(
         self, problem: "Problem", seed: int, executor: Executor | None

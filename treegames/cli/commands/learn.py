@@ -10,12 +10,13 @@ import typer
 from treegames.cli import console
 from treegames.cli.learn_extras import LearnExtras, say_held_out
 from treegames.cli.options import AsJson, Jobs, Seed, with_option_groups
+from treegames.cli.outputs import check_outputs
 from treegames.cli.paper_options import PaperOptions
 from treegames.cli.problem_options import ProblemOptions
 from treegames.cli.read_options import ReadFlags
 from treegames.cli.solver_options import parse_solver_options
 from treegames.cli.summary import say_result
-from treegames.core.files import Json, check_distinct, check_writable
+from treegames.core.files import Json
 
 if TYPE_CHECKING:
     from treegames.core.problem import Problem
@@ -106,13 +107,14 @@ def learn(
     from treegames.learn import learn
     from treegames.parallel import open_executor
 
-    check_writable(output, how.certificate)
-    check_distinct(data, output, how.certificate, extras.plot, extras.plot_bounds)
-    extras.check(how.method)
+    outputs = (output, how.certificate, extras.plot, extras.plot_bounds, extras.plot_phase1)
+    check_outputs(*outputs, inputs=[data, how.tree, posing.candidates, *reading.files])
+    extras.check(has_rounds=how.method == "paper" and not how.tree and paper.phase1 != "milp")
     arguments = how.arguments()
     arguments.update(paper=paper.settings(), seed=seed, jobs=jobs)
     choosing_c = posing.C == "auto"
     problem = (replace(posing, C=None) if choosing_c else posing).pose(reading.read(data))
+    extras.check_size(problem.n_players)
 
     # Processes pay off for Algorithm 1 only on large problems, so they have to be asked for.
     spread = scheduler is not None or (how.method == "paper" and (jobs or 1) > 1)
