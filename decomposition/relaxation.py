@@ -118,8 +118,19 @@ class Relaxation:
     ) -> Relaxed:
         z, gains = np.zeros(state.shape), np.zeros(state.shape)
         bound, edgeless = relax(
-            *(self._design, self._columns, state, self._max_degree, logits, duals, mean),
-            *(steps.start, steps.stop, self._sweeps, cutoff, z, gains),
+            self._design,
+            self._columns,
+            state,
+            self._max_degree,
+            logits,
+            duals,
+            mean,
+            steps.start,
+            steps.stop,
+            self._sweeps,
+            cutoff,
+            z,
+            gains,
         )
         return Relaxed(bound, edgeless, gains, mean, z, logits)
 

@@ -11,15 +11,15 @@ import treegames
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"core", "kernels", "parallel"},
-    {"instances", "models"},
-    {"decomposition", "reductions"},
-    {"analysis", "structured"},
-    {"learn"},
-    {"selection"},
-    {"report"},
-    {"compare"},
-    {"cli"},
+    ["core", "kernels", "parallel"],
+    ["instances", "models"],
+    ["decomposition", "reductions"],
+    ["analysis", "structured"],
+    ["learn"],
+    ["selection"],
+    ["report"],
+    ["compare"],
+    ["cli"],
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 

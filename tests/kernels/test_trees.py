@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from treegames.analysis.verification.tree_sets import HeaviestTree
+from treegames.decomposition.incumbents import round_to_tree
 from treegames.kernels.spanning import FREE, IN, OUT, fix_edges, heaviest_tree
 from treegames.kernels.tree_marginals import edge_marginals
 
@@ -40,6 +41,13 @@ def test_fixing_decides_exactly_the_edges_whose_other_value_costs_too_much(case)
     fix_edges(weights, fixed, room)
     good = trees[totals > totals.max() - room]
     np.testing.assert_array_equal(fixed, good.all(axis=0) * IN + ~good.any(axis=0) * OUT)
+
+
+def test_rounding_never_drops_a_required_edge_to_keep_a_degree_cap():
+    state = (OUT * np.eye(N)).astype(np.int8)
+    state[0, 1:4] = state[1:4, 0] = IN
+    assert round_to_tree(np.ones((N, N)), state, 2) is None
+    assert {(0, 1), (0, 2), (0, 3)} < set(round_to_tree(np.ones((N, N)), state, 3))
 
 
 def test_the_verifiers_own_sensitivity_analysis(case):

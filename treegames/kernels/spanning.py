@@ -107,6 +107,8 @@ def greedy_tree(order: Ints, state: Ints, max_degree: int, edges: Ints) -> bool:
             if state[i, j] != wanted or component[i] == absorbed:
                 continue
             if max(degree[i], degree[j]) >= max_degree:
+                if wanted == IN:
+                    return False
                 continue
             edges[chosen, 0], edges[chosen, 1] = i, j
             chosen, degree[i], degree[j] = chosen + 1, degree[i] + 1, degree[j] + 1
