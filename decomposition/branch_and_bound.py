@@ -26,7 +26,7 @@ from treegames.kernels.spanning import IN, OUT
 MEMORY_BYTES = 2**30  # for open nodes; past it, new nodes are searched depth first
 
 _LARGEST_BATCH = 32
-_WORK_A_BATCH = 2e8  # multiplications an iteration, summed over a batch
+_WORK_A_BATCH = 6e7  # multiplications an iteration, summed over a batch
 _ROUND_EVERY = 16
 _MOST_TRIALS = 8
 

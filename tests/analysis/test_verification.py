@@ -46,6 +46,13 @@ def test_a_bound_beyond_the_multipliers_is_unchecked_until_its_certificate_is_gi
     assert (replayed.code, set(verdicts(replayed).values())) == (0, {"passed"})
 
 
+def test_a_result_that_a_shell_saved_as_utf_16_is_still_checked_in_full(run, tmp_path):
+    (tmp_path / "result.json").write_text(RESULT.read_text(), encoding="utf-16")
+    assert (
+        verdicts(run("verify", VOTES, tmp_path / "result.json", "--json"))["objective"] == "passed"
+    )
+
+
 def scale(key, factor):
     return lambda document: document.update({key: document[key] * factor})
 

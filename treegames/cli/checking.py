@@ -10,12 +10,13 @@ from treegames.cli.problem_options import ProblemOptions
 from treegames.cli.read_options import ReadFlags
 from treegames.core.arrays import Tree
 from treegames.core.errors import InputError, NoAnswerError
-from treegames.core.files import Json, parse_json, read_bytes
+from treegames.core.files import Json, parse_json
 from treegames.core.monitor import Monitor
 from treegames.core.objective import objective
 from treegames.core.problem import Problem
 from treegames.core.result import RESULT_FORMAT, Result
 from treegames.core.rules import index_edges
+from treegames.instances.text import read_text
 
 _SOLUTION_SUFFIXES = {".sol", ".soln", ".solution", ".mst"}
 _SOLVER_TOLERANCE = 1e-4  # some solution files hold only six digits
@@ -40,9 +41,8 @@ def check_answer(
     names: Path | None,
 ) -> Checked:
     """Recognise the file at `path`, and check it."""
-    content, document = read_bytes(path), {}
-    if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
-        document = parse_json(content, path)
+    text = read_text(path)
+    document = parse_json(text, path) if text.lstrip().startswith("{") else {}
     if _is_result(document):
         if posing != ProblemOptions():
             raise InputError(f"{path} states its own problem; leave out -C and the like")
