@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from treegames.core.arrays import Floats
 from treegames.core.monitor import Monitor
 from treegames.core.training import Fit, Training
 from treegames.decomposition.structured.players import agm_objective, recency
@@ -14,25 +15,40 @@ _PRICE_STEP = 0.5
 _LEARNING_RATE = 0.5
 
 
+class InnerGames:
+    """Solves each example's game by dual decomposition, and keeps its prices between visits."""
+
+    def __init__(self, training: Training) -> None:
+        self._cliques = training.cliques.unshared()
+        self._work = Workspace.for_cliques(self._cliques)
+        self._truth = Support.at_labelling(self._cliques, training.labels)
+        self.parts = Decomposition.start(
+            self._cliques, training.costs, training.weights, self._work
+        )
+        self.loss_scale = training.weights.mean() * training.costs.mean()
+        self._steps = self.loss_scale / np.sqrt(np.arange(1, _ROUNDS_PER_VISIT + 1))
+
+    def subgradient(self, example: int, theta: Floats, price_step: float) -> Floats:
+        """Of one example's surrogate: the adversary's expected features, less the true ones."""
+        surplus, steps = np.zeros_like(theta), price_step * self._steps
+        add_expected_features(self._cliques, self._truth, example, -1.0, surplus)
+        solve_example(self._cliques, example, theta, steps, self.parts, self._work, surplus)
+        return surplus
+
+
 def train_by_subgradients(training: Training, *, epochs: int, seed: int, monitor: Monitor) -> Fit:
     """AdaGrad with averaged iterates. It has no stopping rule, so it runs all its epochs.
 
     The recovered distributions are feasible, so their average gives the lower bound.
     """
-    cliques, l2 = training.cliques.unshared(), training.l2
-    work, truth = Workspace.for_cliques(cliques), Support.at_labelling(cliques, training.labels)
-    parts = Decomposition.start(cliques, training.costs, training.weights, work)
-    loss_scale = training.weights.mean() * training.costs.mean()
-    price_steps = _PRICE_STEP * loss_scale / np.sqrt(np.arange(1, _ROUNDS_PER_VISIT + 1))
-    rate = _LEARNING_RATE * loss_scale / np.sqrt(training.feature_size)
+    games, cliques, l2 = InnerGames(training), training.cliques, training.l2
+    rate = _LEARNING_RATE * games.loss_scale / np.sqrt(training.feature_size)
     theta, squares, mean_theta, mean_force = np.zeros((4, cliques.n_parameters))
-    mean_marginals, random = np.zeros_like(parts.marginals), np.random.default_rng(seed)
+    mean_marginals, random = np.zeros_like(games.parts.marginals), np.random.default_rng(seed)
     for epoch in range(1, epochs + 1):
-        steps, (theta_sum, force) = price_steps / epoch**0.5, np.zeros((2, len(theta)))
+        theta_sum, force = np.zeros((2, len(theta)))
         for example in random.permutation(cliques.n_examples):
-            surplus = np.zeros_like(theta)
-            add_expected_features(cliques, truth, example, -1.0, surplus)
-            solve_example(cliques, example, theta, steps, parts, work, surplus)
+            surplus = games.subgradient(example, theta, _PRICE_STEP / epoch**0.5)
             gradient = l2 * theta + surplus
             squares += gradient**2
             theta -= rate * gradient / np.sqrt(squares + 1e-12 * squares.max(initial=0) + 1e-300)
@@ -40,7 +56,7 @@ def train_by_subgradients(training: Training, *, epochs: int, seed: int, monitor
             force -= training.shares[example] * surplus
         mean_theta += recency(epoch) * (theta_sum - mean_theta)
         mean_force += recency(epoch) * (force - mean_force)
-        mean_marginals += recency(epoch) * (parts.marginals - mean_marginals)
+        mean_marginals += recency(epoch) * (games.parts.marginals - mean_marginals)
         lower = training.least_loss(mean_marginals) - float(mean_force @ mean_force) / (2 * l2)
         monitor.report("epoch", epoch, bound=lower)
         if monitor.stop:
