@@ -1,14 +1,15 @@
 """Local search by edge swaps, screened by the dual. Values are in margin-1 units.
 
-Fitting a whole tree for every swap would be slow. But a swap changes at most four players'
+Fitting a whole tree for every swap would be slow. But a swap changes only four players'
 neighbourhoods, and re-solving only their multipliers gives a lower bound on the new tree. Most
 swaps are refuted by that, and only the rest are fitted.
 """
 
 import math
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -26,6 +27,17 @@ _WAVES = 3  # of re-solving, each reaching one player further from the swap
 _SETTLING_WAVES = 12
 _PARTNERS = 8  # new neighbours tried for each player
 _WORTHWHILE = 1e-4  # of one player's share of the objective
+
+
+class _Swap(NamedTuple):
+    """One edge for another; or two for two, which leaves every degree as it is."""
+
+    added: tuple[Edge, ...]
+    removed: tuple[Edge, ...]
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        return self.added + self.removed
 
 
 @dataclass(frozen=True)
@@ -93,11 +105,11 @@ class _TreeDual:
                     total -= np.vdot(table, table) / 2
         return total
 
-    def try_swap(self, added: Edge, removed: Edge, least_gain: float) -> dict[int, _Player] | None:
+    def try_swap(self, swap: _Swap, least_gain: float) -> dict[int, _Player] | None:
         """The re-solved players, unless they prove that the swap gains less than `least_gain`."""
         changed: dict[int, _Player] = {}
         trial = ChainMap(changed, self.players)
-        for i, j in (added, added[::-1], removed, removed[::-1]):
+        for i, j in (arc for edge in swap.edges for arc in (edge, edge[::-1])):
             around = tuple(sorted(set(trial[i].neighbours) ^ {j}))
             changed[i] = _Player(around, trial[i].alpha, 0.0, trial[i].pulls)
         wave = list(changed)
@@ -119,6 +131,11 @@ def _promising_edges(preference: Floats, is_free: Bools) -> list[Edge]:
     return sorted(edges, key=lambda edge: (-scores[edge], edge))
 
 
+def _may_gain(swap: _Swap, gains: Floats) -> bool:
+    """By the current tree's α, a swap gains at most the difference of its edges' gains."""
+    return bool(sum(gains[e] for e in swap.added) > sum(gains[e] for e in swap.removed))
+
+
 class SwapSearch:
     """Improves a tree until no tried swap helps.
 
@@ -133,7 +150,7 @@ class SwapSearch:
         self._graph: nx.Graph[int] = nx.Graph(tree)
         self._changes = 0
         self._changed_at = [0] * len(preference)
-        self._refuted_at: dict[tuple[Edge, Edge], int] = {}
+        self._refuted_at: dict[_Swap, int] = {}
 
     def run(
         self,
@@ -150,40 +167,52 @@ class SwapSearch:
             for added in edges:
                 if should_stop():
                     return
-                # By the current tree's α, a swap gains at most the difference of the two gains.
-                removals = (e for e in self._removals(added) if gains[added] > gains[e])
-                if any(self._swap(added, removed) for removed in removals):
+                if any(self._try(swap) for swap in self._swaps(added) if _may_gain(swap, gains)):
                     on_better(self.fit)
 
-    def _removals(self, added: Edge) -> list[Edge]:
-        """On the cycle that `added` closes: its two neighbours and the least preferred edge."""
+    def _swaps(self, added: Edge) -> Iterator[_Swap]:
+        """For `added`, its two neighbours on the cycle that it closes, or the least preferred."""
         if self._graph.has_edge(*added):
-            return []
-        cycle = as_tree(nx.utils.pairwise(nx.shortest_path(self._graph, *added)))
+            return
+        path = nx.shortest_path(self._graph, *added)
+        cycle = as_tree(nx.utils.pairwise(path))
         cap = self._encoding.problem.trees.max_degree
         at_cap = {end for end in added if len(self._graph[end]) >= cap}
         removable = [edge for edge in cycle if self._is_free[edge] and at_cap <= set(edge)]
         removable.sort(key=lambda edge: self._preference[edge])
-        return removable[:1] + [edge for edge in removable[1:] if set(edge) & set(added)]
+        for removed in removable[:1] + [edge for edge in removable[1:] if set(edge) & set(added)]:
+            yield _Swap((added,), (removed,))
+        for onward in (path, path[::-1]):
+            if onward[-1] in at_cap:
+                yield from self._reversals(onward)
 
-    def _swap(self, added: Edge, removed: Edge) -> bool:
-        last_change = max(self._changed_at[player] for player in added + removed)
-        if self._refuted_at.get((added, removed), -1) >= last_change:
+    def _reversals(self, path: list[int]) -> Iterator[_Swap]:
+        """Join the ends of a path, and hand a branch of its last player over to its second."""
+        first, second, last = path[0], path[1], path[-1]
+        for branch in sorted(set(self._graph[last]) - {path[-2]}):
+            added = as_tree([(first, last), (second, branch)])
+            swap = _Swap(added, as_tree([(first, second), (last, branch)]))
+            if all(self._is_free[edge] for edge in swap.edges):
+                yield swap
+
+    def _try(self, swap: _Swap) -> bool:
+        ends = {end for edge in swap.edges for end in edge}
+        if self._refuted_at.get(swap, -1) >= max(self._changed_at[end] for end in ends):
             return False
-        self._refuted_at[added, removed] = self._changes
+        self._refuted_at[swap] = self._changes
         least_gain = _WORTHWHILE * self.fit.value / len(self._preference)
-        changed = self._dual.try_swap(added, removed, least_gain)
+        changed = self._dual.try_swap(swap, least_gain)
         if changed is None:
             return False
-        tree = as_tree({*self.fit.tree, added} - {removed})
+        tree = as_tree({*self.fit.tree} ^ {*swap.edges})
         fit = fit_tree(self._encoding, tree, self.fit.value - least_gain)
         if fit.value >= self.fit.value - least_gain:
             return False
         self.fit, self._changes = fit, self._changes + 1
         self._dual.players.update(changed)
-        self._graph.remove_edge(*removed)
-        self._graph.add_edge(*added)
-        for end in added + removed:
+        self._graph.remove_edges_from(swap.removed)
+        self._graph.add_edges_from(swap.added)
+        for end in ends:
             for player in (end, *self._graph[end]):
                 self._changed_at[player] = self._changes
         return True
