@@ -96,6 +96,7 @@ class BranchAndBound:
         self._frontier = _Frontier(memory)
         self._closed_bound = math.inf
         self._largest_batch = int(np.clip(_WORK_A_BATCH / (relaxation.work + 1), 2, _LARGEST_BATCH))
+        self._most_trials = 1 if relaxation.solves_outright else _MOST_TRIALS
         self._edge_gain = max((root.edgeless - root.bound) / (len(root.z) - 1), 1e-9)
         self._accept(
             -1, None, IN, self._solver.settle(relaxation.root_state, root, 0, self._cutoff)
@@ -148,9 +149,9 @@ class BranchAndBound:
     def _expand(self, entry: _Open, cutoff: float) -> tuple[list[_Trial], Fit | None]:
         """Try one or more branchings: more where the subtree will be large. Runs on any thread."""
         node, solver = entry.node, self._solver
-        # Strong branching pays once the gap is worth more than two typical edges.
+        # Strong branching pays once the gap is worth more than a typical edge.
         edges_of_gap = (cutoff - node.bound) / self._edge_gain if self._incumbents else 0
-        count = int(min(max(2 * edges_of_gap - 3, 1), _MOST_TRIALS))
+        count = int(min(max(4 * edges_of_gap - 3, 1), self._most_trials))
         trials = [
             _Trial(edge, tuple(solver.child(node, edge, value, cutoff) for value in (OUT, IN)))
             for edge in self._costs.candidates(node, count)

@@ -37,7 +37,7 @@ class PseudoCosts:
 
     def candidates(self, node: Node, count: int) -> list[Edge]:
         """The free edges with the largest product of expected rises, best first."""
-        z = node.z.astype(np.float64)
+        z = node.z
         promise = (self._rate_products * ((z * (1 - z)) ** 2 + 1e-9) * (node.state == FREE)).ravel()
         best = np.argsort(-promise, kind="stable")[:count] if count > 1 else [promise.argmax()]
         return [divmod(int(flat), len(z)) for flat in best if promise[flat] > 0]

@@ -13,7 +13,8 @@ from treegames.decomposition.relaxation import Relaxation, Relaxed
 from treegames.kernels.dual_sums import Duals
 from treegames.kernels.spanning import FREE, IN, apply_degree_cap, fix_edges
 
-_ITERATIONS = 12
+_MOST_ITERATIONS = 30
+_Z_STEP, _LOGIT_STEP = np.float64(1 / 65535), np.float64(1 / 100)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,15 +23,20 @@ class Node:
 
     bound: float
     state: Ints
-    z: NDArray[np.float16]
-    logits: NDArray[np.float16]
+    z_steps: NDArray[np.uint16]
+    logit_steps: NDArray[np.int16]
     alpha: NDArray[Any]
     prices: Floats
 
     @property
+    def z(self) -> Floats:
+        """The fractional tree."""
+        return self.z_steps * _Z_STEP
+
+    @property
     def n_bytes(self) -> int:
         """The memory that it takes, with an allowance for Python's own."""
-        arrays = (self.state, self.z, self.logits, self.alpha, self.prices)
+        arrays = (self.state, self.z_steps, self.logit_steps, self.alpha, self.prices)
         return sum(array.nbytes for array in arrays) + 1000
 
 
@@ -77,7 +83,7 @@ class NodeSolver:
 
     def _store(self, alpha: Floats) -> NDArray[Any]:
         if self._in_bytes:
-            return (alpha / self._step + 1e-9).astype(np.uint8)
+            return (alpha / self._step + 1e-3).astype(np.uint8)
         return (alpha * (1 - 1e-7)).astype(np.float32)  # rounding must not break the caps
 
     def _restore(self, stored: NDArray[Any]) -> Floats:
@@ -93,8 +99,8 @@ class NodeSolver:
         node = Node(
             bound,
             fixed,
-            relaxed.z.astype(np.float16),
-            relaxed.logits.astype(np.float16),
+            (relaxed.z / _Z_STEP).astype(np.uint16),
+            (relaxed.logits / _LOGIT_STEP).clip(-32767, 32767).astype(np.int16),
             self._store(relaxed.duals.hinge),
             relaxed.duals.degree,
         )
@@ -109,8 +115,9 @@ class NodeSolver:
             return _NO_TREE
         if edge is None:
             return self._single_tree(state, parent.bound, cutoff)
-        logits, alpha = parent.logits.astype(np.float64), self._restore(parent.alpha)
-        relaxed = self._relaxation.solve(state, logits, alpha, parent.prices, _ITERATIONS, cutoff)
+        logits, alpha = parent.logit_steps * _LOGIT_STEP, self._restore(parent.alpha)
+        warm_start = (logits, alpha, parent.prices)
+        relaxed = self._relaxation.solve(state, *warm_start, _MOST_ITERATIONS, cutoff)
         return self.settle(state, relaxed, parent.bound, cutoff)
 
     def _single_tree(self, state: Ints, inherited: float, cutoff: float) -> Solved:
@@ -125,5 +132,5 @@ class NodeSolver:
 
     def rounded(self, node: Node, cutoff: float) -> Fit | None:
         """The fitted tree nearest to a node's fractional one."""
-        tree = round_to_tree(node.z.astype(np.float32), node.state, self._max_degree)
+        tree = round_to_tree(node.z, node.state, self._max_degree)
         return None if tree is None else fit_tree(self._encoding, tree, cutoff)

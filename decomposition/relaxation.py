@@ -9,27 +9,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints
-from treegames.core.limits import check_limit
 from treegames.core.monitor import Monitor
 from treegames.core.multipliers import Multipliers
-from treegames.core.observations import MISSING
 from treegames.core.problem import Problem
 from treegames.core.result import CheckableBound
+from treegames.decomposition import dual_layout
 from treegames.decomposition.encoding import Encoding
 from treegames.decomposition.trees import edge_state
 from treegames.kernels import dual_sums
-from treegames.kernels.design import Design
-from treegames.kernels.dual_sums import Columns, Duals
-from treegames.kernels.relaxation import relax
-from treegames.kernels.simd import LANES
+from treegames.kernels.dual_sums import Duals
+from treegames.kernels.relaxation import relax, relax_outright
 from treegames.kernels.spanning import apply_degree_cap, heaviest_tree
-
-MAX_PAIR_PARAMETERS = 100_000_000  # of all pairs of players together
 
 _WORK_A_CALL = 2e9  # multiplications between two looks at the clock
 _QUICK_WORK = 2e10
 _STALLED = 2e-4  # relative rise of the bound, below which more iterations are not worth it
-_ATTRACTION_PASSES = 300
+
+_MOST_SWEEPS = 40
+_CRAWLING_SWEEPS = 10  # from here, solving for α outright may be the quicker way
+_MOST_OUTRIGHT_WORK = 1e10  # a second or two
+_ITERATIONS_A_SOLVE = 4
 
 
 @dataclass(frozen=True)
@@ -56,58 +55,35 @@ class Relaxed:
     logits: Floats
 
 
-def _columns(design: Design) -> Columns:
-    """See `treegames.kernels.dual_sums` for the layout."""
-    present, u, v = design.actions != MISSING, design.node_features, design.edge_features
-    player = np.repeat(np.arange(len(design.counts)), design.counts - 1)
-    contrast = np.arange(len(player)) - design.first_line[player]
-    patterns: dict[bytes, int] = {}
-    pattern = np.array([patterns.setdefault(seen.tobytes(), len(patterns)) for seen in present])
-    first_node = (len(player) + len(patterns)) * v.shape[1]
-    size = len(player) * first_node
-    check_limit("parameters over all pairs of players", size, MAX_PAIR_PARAMETERS)
-    shared = design.contrasts[design.actions[player], contrast[:, np.newaxis]] * present[player]
-    private = present[np.unique(pattern, return_index=True)[1]]
-    offered = np.vstack([shared, private]).T[:, :, np.newaxis] * v[:, np.newaxis]
-    values, own_values = offered.reshape(len(v), first_node), u
-    if (u == u[0]).all():
-        values, own_values = np.hstack([values, u[0]]), np.empty((*u.shape[:2], 0))
-    return Columns(
-        np.ascontiguousarray(np.pad(values, ((0, 0), (0, -values.shape[1] % LANES)))),
-        own_values,
-        np.repeat(player, v.shape[1]).astype(np.uint32),
-        ((len(player) + pattern) * v.shape[1]).astype(np.uint32),
-        first_node,
-        np.square(u).sum(axis=2),
-        np.square(v).sum(axis=1),
-    )
-
-
-def _sweeps_needed(design: Design, columns: Columns) -> int:
-    """More sweeps an iteration where one step moves α by little of its range, as at large C."""
-    curvature = 2 * (columns.node_norms.mean() + columns.edge_norms.mean())
-    cost = design.unit_cost if design.shared_slack else design.row_costs.mean()
-    return int(np.clip(math.sqrt(4 * cost * curvature), 1, 40))
-
-
 class Relaxation:
-    """The perspective relaxation of one problem."""
+    """The perspective relaxation of one problem.
+
+    Attributes
+    ----------
+    solves_outright
+        Whether α comes from the interior-point method, which large C needs, or from sweeps.
+    work
+        Roughly the multiplications in one iteration.
+    """
 
     def __init__(self, encoding: Encoding) -> None:
         self.encoding = encoding
         self.root_state = edge_state(encoding.problem)
         self._design, trees = encoding.design, encoding.problem.trees
-        self._columns = _columns(self._design)
-        self._sweeps = _sweeps_needed(self._design, self._columns)
+        self._columns = dual_layout.lay_out_columns(self._design)
+        self._lanes = dual_layout.lay_out_lanes(self._design, self._columns)
         self._max_degree = trees.max_degree if trees.caps_degree else len(self.root_state) - 1
         apply_degree_cap(self.root_state, trees.max_degree)
         lines = len(self._design.required) if encoding.problem.attractive else 0
         self._attraction_shape = (lines, lines, self._design.edge_features.shape[1])
 
-    @property
-    def work(self) -> int:
-        """Roughly the multiplications in one iteration."""
-        return len(self._design.required) * self._columns.values.size * self._sweeps
+        needed = dual_layout.sweeps_needed(self._design, self._columns)
+        sweep = len(self._design.required) * self._columns.values.size
+        solve = dual_layout.outright_work(self._design, self.root_state)
+        affordable = min(4 * needed**2 * sweep, _MOST_OUTRIGHT_WORK)
+        self.solves_outright = needed >= _CRAWLING_SWEEPS and solve <= affordable
+        self._sweeps = int(np.clip(needed, 1, _MOST_SWEEPS))
+        self.work = solve / _ITERATIONS_A_SOLVE if self.solves_outright else sweep * self._sweeps
 
     def _duals(self, alpha: Floats, prices: Floats | None = None) -> Duals:
         prices = np.zeros(len(self.root_state)) if prices is None else prices.copy()
@@ -117,21 +93,14 @@ class Relaxation:
         self, state: Ints, logits: Floats, duals: Duals, mean: Duals, steps: range, cutoff: float
     ) -> Relaxed:
         z, gains = np.zeros(state.shape), np.zeros(state.shape)
-        bound, edgeless = relax(
-            self._design,
-            self._columns,
-            state,
-            self._max_degree,
-            logits,
-            duals,
-            mean,
-            steps.start,
-            steps.stop,
-            self._sweeps,
-            cutoff,
-            z,
-            gains,
-        )
+        design, columns = self._design, self._columns
+        node = (state, self._max_degree, logits, duals, mean)
+        if self.solves_outright:
+            start, stop = (at // _ITERATIONS_A_SOLVE for at in (steps.start, steps.stop))
+            bound, edgeless = relax_outright(design, columns, *node, start, stop, cutoff, z, gains)
+        else:
+            pace = (steps.start, steps.stop, self._sweeps)
+            bound, edgeless = relax(design, columns, self._lanes, *node, *pace, cutoff, z, gains)
         return Relaxed(bound, edgeless, gains, mean, z, logits)
 
     def solve(
@@ -172,10 +141,7 @@ class Relaxation:
     def price(self, state: Ints, alpha: Floats) -> Relaxed:
         """The bound that a given α proves, such as that of a fitted tree. Its z is one tree."""
         design, columns, duals = self._design, self._columns, self._duals(alpha)
-        sums = dual_sums.gather_sums(design, columns, duals)
-        if duals.attraction.size and len(design.contrasts) > 2:  # one pass is exact for two
-            for _ in range(_ATTRACTION_PASSES):
-                dual_sums.update_attraction(design, duals.attraction, sums, True)
+        sums = dual_sums.settled_sums(design, columns, duals)
         gains, z = np.zeros(state.shape), np.zeros(state.shape)
         dual_sums.price_edges(design, columns, sums, duals.degree, gains)
         edgeless = dual_sums.edgeless_value(design, columns, duals, sums, self._max_degree)

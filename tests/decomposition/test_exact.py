@@ -80,8 +80,8 @@ def test_exact_agrees_with_enumeration_and_no_bound_exceeds_the_optimum(batch, t
 
 @pytest.mark.parametrize("C", [0.01, 1e3, 1e5])
 def test_exact_holds_at_extreme_c(C, tmp_path):
-    for seed in range(6):
-        problem = random_problem(seed, C=C)
+    for seed in range(12):
+        problem = random_problem(seed, rules=seed % 2, C=C)
         exact = learn(problem, method="exact", certificate=tmp_path / "proof")
         assert exact.status == "optimal"
         assert exact.objective == pytest.approx(learn(problem, method="enumerate").objective)
@@ -94,6 +94,14 @@ def test_real_optima_are_proved_and_their_certificates_verify(name, tmp_path):
     result = learn(problem, method="exact", certificate=tmp_path / "proof")
     assert result.status == "optimal"
     assert result.objective == pytest.approx(REAL[name]["objective"], rel=2e-5)
+    assert_proved(problem, result, tmp_path / "proof")
+
+
+def test_the_court_is_proved_at_the_largest_c_in_far_fewer_nodes_than_it_has_trees(tmp_path):
+    problem = real_problem("court-2013", C=1e5)
+    result = learn(problem, method="exact", certificate=tmp_path / "proof")
+    assert result.objective == pytest.approx(learn(problem, method="enumerate").objective)
+    assert result.details["nodes"] < 7**5 / 10
     assert_proved(problem, result, tmp_path / "proof")
 
 

@@ -20,6 +20,8 @@ from treegames.core.arrays import Floats, Ints
 from treegames.kernels.compiler import compiled, hot, tiny
 from treegames.kernels.design import Design
 
+_ATTRACTION_PASSES = 300
+
 
 class Columns(NamedTuple):
     """What each row offers to the columns of the sums."""
@@ -115,6 +117,16 @@ def gather_sums(design: Design, columns: Columns, duals: Duals) -> Floats:
                 sums[own, ours] += sums[other, theirs]
                 sums[other, theirs] = sums[own, ours]
     update_attraction(design, duals.attraction, sums, False)
+    return sums
+
+
+@compiled
+def settled_sums(design: Design, columns: Columns, duals: Duals) -> Floats:
+    """Like `gather_sums`, with the best μ for this α."""
+    sums = gather_sums(design, columns, duals)
+    if duals.attraction.size and len(design.contrasts) > 2:  # one pass is exact for two
+        for _ in range(_ATTRACTION_PASSES):
+            update_attraction(design, duals.attraction, sums, True)
     return sums
 
 

@@ -14,7 +14,7 @@ from treegames.kernels.compiler import compiled, hot, tiny
 from treegames.kernels.design import Design, deviation
 from treegames.kernels.dual_sums import Columns, add_scaled
 from treegames.kernels.hinge_qp import transfer_within_group
-from treegames.kernels.simd import add_multiple, triple_product
+from treegames.kernels.simd import DOUBLES, load, store, total, zeros_for
 
 _NEAR_MARGIN = 0.03  # a resting row this close to moving stays active
 _SHARED_STEPS = 4
@@ -145,7 +145,10 @@ def _curvature(columns: Columns, player: int, row: int, reach: float) -> float:
 
 @tiny
 def _score(values: Floats, own: Floats, row: int, weights: Floats, sums: Floats) -> float:
-    score = triple_product(values[row], weights, sums)
+    scores = zeros_for(sums)
+    for at in range(0, values.shape[1], DOUBLES):
+        scores = scores + load(values[row], at) * load(weights, at) * load(sums, at)
+    score: float = total(scores)
     for feature in range(own.shape[1]):
         score += own[row, feature] * sums[values.shape[1] + feature]
     return score
@@ -153,7 +156,8 @@ def _score(values: Floats, own: Floats, row: int, weights: Floats, sums: Floats)
 
 @tiny
 def _add_row(values: Floats, own: Floats, row: int, amount: float, sums: Floats) -> None:
-    add_multiple(sums, values[row], amount)
+    for at in range(0, values.shape[1], DOUBLES):
+        store(sums, at, load(sums, at) + amount * load(values[row], at))
     for feature in range(own.shape[1]):
         sums[values.shape[1] + feature] += amount * own[row, feature]
 

@@ -282,6 +282,35 @@ def _tie_children(design: Design, qp: HingeQP, players: Ints) -> None:
 
 
 @compiled
+def players_qp(
+    design: Design,
+    players: Ints,
+    parent: Ints,
+    first: Ints,
+    neighbours: Ints,
+    edge_scale: float,
+    classes: Ints,
+) -> HingeQP:
+    """A block for each player, with no columns shared yet. `classes` receives the merged rows."""
+    qp = _allocate(design, players, parent, first, neighbours, classes)
+    penalty = _attraction_penalty(design, np.empty(0))
+    for block, player in enumerate(players):
+        around = neighbours[first[block] : first[block + 1]]
+        _fill_block(design, qp, block, player, around, classes[block], edge_scale, penalty)
+    return qp
+
+
+@compiled
+def spread_over_players(
+    design: Design, qp: HingeQP, players: Ints, classes: Ints, merged_alpha: Floats, alpha: Floats
+) -> None:
+    """Turn the multipliers of a `players_qp` into `alpha` (lines × rows)."""
+    for block, player in enumerate(players):
+        own = alpha[design.first_line[player] : design.first_line[player + 1]]
+        _spread(design, classes[block], merged_alpha[qp.first_row[qp.first_group[block]] :], own)
+
+
+@compiled
 def solve_tree(
     design: Design, edges: Ints, alpha: Floats, tolerance: float, cutoff: float
 ) -> tuple[float, float, Floats]:
@@ -292,15 +321,9 @@ def solve_tree(
     """
     players, parent, first, neighbours = orient(edges)
     classes = np.empty(design.actions.shape, np.int32)
-    qp = _allocate(design, players, parent, first, neighbours, classes)
-    penalty = _attraction_penalty(design, np.empty(0))
-    for block, player in enumerate(players):
-        around = neighbours[first[block] : first[block + 1]]
-        _fill_block(design, qp, block, player, around, classes[block], np.sqrt(0.5), penalty)
+    qp = players_qp(design, players, parent, first, neighbours, np.sqrt(0.5), classes)
     _tie_children(design, qp, players)
     merged_alpha, x = np.empty(len(qp.required)), np.empty(len(qp.owner))
     primal, dual = interior_point(qp, merged_alpha, x, tolerance, cutoff)
-    for block, player in enumerate(players):
-        own = alpha[design.first_line[player] : design.first_line[player + 1]]
-        _spread(design, classes[block], merged_alpha[qp.first_row[qp.first_group[block]] :], own)
+    spread_over_players(design, qp, players, classes, merged_alpha, alpha)
     return primal, dual, x

@@ -4,6 +4,8 @@ It is a saddle point, maximised in the multipliers and minimised over fractional
 iteration sweeps α for the current z, then multiplies every edge's weight in z by a power of its
 gain. That alone revives a neglected edge slowly, so the heaviest tree's edges also get a small
 lift. The bound is read from a running mean of the multipliers, which is steadier than they are.
+
+At large C sweeps crawl, and `relax_outright` takes their place.
 """
 
 import numpy as np
@@ -17,9 +19,12 @@ from treegames.kernels.dual_sums import (
     edgeless_value,
     gather_sums,
     price_edges,
+    settled_sums,
     update_attraction,
 )
 from treegames.kernels.dual_sweeps import find_active_rows, start_ascent, sweep, weigh_columns
+from treegames.kernels.graph_fitting import solve_graph
+from treegames.kernels.lane_sweeps import Lanes, start_lanes, sweep_lanes
 from treegames.kernels.spanning import FREE, heaviest_tree
 from treegames.kernels.tree_marginals import edge_marginals, loosen
 
@@ -28,12 +33,22 @@ _FRESH_LOGITS = (1.5, 4.7)  # the lead and lag that `loosen` leaves at the start
 _SLACK_LOGITS = (10.0, 12.0)  # and when it goes on, where only overflow is to be avoided
 _SCREEN_EVERY = 4
 _RECENCY = 2.5  # the higher, the sooner the mean forgets
+_OUTRIGHT_GAP = 1e-7
+# After so many iterations, go on only while the cutoff seems within reach.
+_PATIENCE, _OUTRIGHT_PATIENCE = 12, 3
 
 
 @hot
 def _blend(mean: Floats, newest: Floats, share: float) -> None:
     for at in range(mean.size):
-        mean.flat[at] += share * (newest.flat[at] - mean.flat[at])
+        mean.flat[at] = (1 - share) * mean.flat[at] + share * newest.flat[at]
+
+
+@hot
+def _blend_duals(mean: Duals, newest: Duals, share: float) -> None:
+    _blend(mean.hinge, newest.hinge, share)
+    _blend(mean.attraction, newest.attraction, share)
+    _blend(mean.degree, newest.degree, share)
 
 
 @hot
@@ -67,9 +82,35 @@ def _move_tree(
 
 
 @compiled
+def _bound(
+    design: Design,
+    columns: Columns,
+    state: Ints,
+    max_degree: int,
+    duals: Duals,
+    sums: Floats,
+    gains: Floats,
+) -> tuple[float, float]:
+    """The bound and the edgeless value of these multipliers. `gains` receives their edge gains."""
+    price_edges(design, columns, sums, duals.degree, gains)
+    edgeless = edgeless_value(design, columns, duals, sums, max_degree)
+    return edgeless - heaviest_tree(gains, state, np.empty((len(state) - 1, 2), np.int64)), edgeless
+
+
+@hot
+def _value_of(z: Floats, edgeless: float, gains: Floats) -> float:
+    """The dual's value at z, which estimates the bound that more iterations would give."""
+    for i in range(len(z)):
+        for j in range(i):
+            edgeless -= z[i, j] * gains[i, j]
+    return edgeless
+
+
+@compiled
 def relax(
     design: Design,
     columns: Columns,
+    lanes: Lanes,
     state: Ints,
     max_degree: int,
     logits: Floats,
@@ -82,7 +123,7 @@ def relax(
     z: Floats,
     gains: Floats,
 ) -> tuple[float, float]:
-    """Run iterations `start` to `stop`, or until the bound reaches `cutoff`.
+    """Run iterations `start` to `stop`, or until `cutoff` is reached or out of reach.
 
     `logits`, `duals` and their running `mean` are updated. Returns the mean's bound, which is
     +inf if the state leaves no tree, and its edgeless value. `gains` receives its edge gains.
@@ -94,31 +135,102 @@ def relax(
     sums = gather_sums(design, columns, duals)
     mean_sums = gather_sums(design, columns, mean) if start else np.zeros(sums.shape)
     ascent = start_ascent(design, duals.hinge, sums)
+    lane_ascent, in_lanes = start_lanes(lanes, duals.hinge), len(lanes.values) > 0
     tree, work = np.empty((n - 1, 2), np.int64), np.empty((2, n, n))
-    bound = edgeless = -np.inf
     for iteration in range(start, stop):
         edge_marginals(logits, state, z, work)
         weigh_columns(design, columns, z, ascent)
-        if (iteration - start) % _SCREEN_EVERY == 0:
+        if not in_lanes and (iteration - start) % _SCREEN_EVERY == 0:
             find_active_rows(design, columns, ascent)
         for _ in range(sweeps):
-            sweep(design, columns, ascent)
+            if in_lanes:
+                sweep_lanes(design, columns, lanes, ascent, lane_ascent)
+            else:
+                sweep(design, columns, ascent)
             update_attraction(design, duals.attraction, sums, True)
 
         share = _RECENCY / (iteration + _RECENCY)
-        _blend(mean.hinge, duals.hinge, share)
-        _blend(mean.attraction, duals.attraction, share)
-        _blend(mean.degree, duals.degree, share)
+        _blend_duals(mean, duals, share)
         _blend(mean_sums, sums, share)
-        if iteration % 3 == 2 or iteration == stop - 1:
-            price_edges(design, columns, mean_sums, mean.degree, gains)
-            edgeless = edgeless_value(design, columns, mean, mean_sums, max_degree)
-            bound = edgeless - heaviest_tree(gains, state, tree)
-            if bound >= cutoff:
+        if iteration % 3 == 2 and iteration < stop - 1:
+            bound, edgeless = _bound(design, columns, state, max_degree, mean, mean_sums, gains)
+            is_hopeless = _value_of(z, edgeless, gains) < cutoff < np.inf
+            if bound >= cutoff or (is_hopeless and iteration + 1 >= _PATIENCE):
                 break
 
         price_edges(design, columns, sums, duals.degree, work[0])
         heaviest_tree(work[0], state, tree)
         power, lift = 1.2 / np.sqrt(1 + iteration / 18), 0.018 / (1 + iteration / 27)
         _move_tree(work[0], state, tree, z, max_degree, duals.degree, logits, power, lift)
+    if in_lanes:
+        mean_sums = gather_sums(design, columns, mean)
+    return _bound(design, columns, state, max_degree, mean, mean_sums, gains)
+
+
+@compiled
+def _best_blend(
+    design: Design,
+    columns: Columns,
+    state: Ints,
+    max_degree: int,
+    best: Duals,
+    newest: Duals,
+    gains: Floats,
+) -> tuple[float, float]:
+    """Move `best` towards `newest` by the share that proves most; return as `relax` does."""
+    before = Duals(best.hinge.copy(), best.attraction.copy(), best.degree.copy())
+    trial = Duals(best.hinge.copy(), best.attraction.copy(), best.degree.copy())
+    trial_gains = np.empty(gains.shape)
+    bound = edgeless = -np.inf
+    for share in (0.0, 0.2, 0.5, 1.0):
+        _blend_duals(trial, before, 1.0)
+        _blend_duals(trial, newest, share)
+        sums = settled_sums(design, columns, trial)
+        proved = _bound(design, columns, state, max_degree, trial, sums, trial_gains)
+        if proved[0] > bound:
+            bound, edgeless = proved
+            _blend_duals(best, trial, 1.0)
+            _blend(gains, trial_gains, 1.0)
+    return bound, edgeless
+
+
+@compiled
+def relax_outright(
+    design: Design,
+    columns: Columns,
+    state: Ints,
+    max_degree: int,
+    logits: Floats,
+    duals: Duals,
+    best: Duals,
+    start: int,
+    stop: int,
+    cutoff: float,
+    z: Floats,
+    gains: Floats,
+) -> tuple[float, float]:
+    """Like `relax`, but each iteration solves for α, and the `best` blend so far gives the bound.
+
+    For that α the power ½ is the step that minimises over z, and a larger one overshoots.
+    """
+    n = len(state)
+    lead, lag = _SLACK_LOGITS if start else _FRESH_LOGITS
+    if not loosen(logits, state, lead, lag):
+        return np.inf, np.inf
+    if start == 0:
+        _blend_duals(best, duals, 1.0)
+    tree, work = np.empty((n - 1, 2), np.int64), np.empty((2, n, n))
+    bound = edgeless = -np.inf
+    for iteration in range(start, stop):
+        edge_marginals(logits, state, z, work)
+        value = solve_graph(design, z, duals.hinge, _OUTRIGHT_GAP)
+        price_edges(design, columns, settled_sums(design, columns, duals), duals.degree, work[0])
+        bound, edgeless = _best_blend(design, columns, state, max_degree, best, duals, gains)
+        heaviest_tree(work[0], state, tree)
+        _move_tree(work[0], state, tree, z, max_degree, duals.degree, logits, 0.5, 0.018)
+        # Without a degree cap the bound cannot pass the value of z.
+        is_hopeless = max_degree == n - 1 and value < cutoff < np.inf
+        is_settled = value - bound < 0.1 * (cutoff - value) or iteration + 1 >= _OUTRIGHT_PATIENCE
+        if bound >= cutoff or (is_hopeless and is_settled):
+            break
     return bound, edgeless
