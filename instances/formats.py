@@ -5,15 +5,15 @@ import re
 from treegames.core.errors import InputError
 from treegames.core.files import PathLike
 from treegames.instances.delimited import parse_delimited
-from treegames.instances.frames import parse_parquet, parse_stata, parse_workbook
+from treegames.instances.frames import parse_parquet, parse_stata
 from treegames.instances.header import split_header
 from treegames.instances.options import ReadOptions
 from treegames.instances.table import Table
 from treegames.instances.text import File, read_file
+from treegames.instances.workbooks import is_workbook, parse_workbook
 
 _STATA = rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00"
 _UNSUPPORTED = {
-    rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as .xlsx or CSV",
     rb"(?s).{257}ustar[\x00 ]": "a tar archive; unpack it first",
     rb"%PDF-": "a PDF file, not a table",
     rb"\x80[\x02-\x05]": "a pickle, which is never loaded; save it as CSV or Parquet",
@@ -26,7 +26,7 @@ _UNSUPPORTED = {
 
 def parse_binary(file: File, options: ReadOptions, notes: list[str]) -> Table | None:
     """The table in an Excel, Parquet or Stata file; None if the file should be text."""
-    if file.is_workbook:
+    if is_workbook(file):
         return parse_workbook(file, options.sheet, notes)
     if re.match(rb"PAR1[^ ,;\t|\w]", file.content):
         return parse_parquet(file)

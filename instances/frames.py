@@ -1,10 +1,9 @@
-"""Tables whose cells have types: arrays, DataFrames, and Excel, Parquet and Stata files."""
+"""Tables whose cells have types: arrays, DataFrames, and Parquet and Stata files."""
 
 import io
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import datetime, time
 from typing import TYPE_CHECKING, Any
 
@@ -18,11 +17,11 @@ from treegames.instances.text import File, listing
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHEET_ROWS = 2**20  # as many as Excel has; a damaged file may number a row far beyond
 _CODED_COLUMNS = {"justicename", "cast_code"}  # publishers' files, whose codes we interpret
 
 
-def _cell_text(value: object) -> str:
+def cell_text(value: object) -> str:
+    """A typed cell as it would stand in a CSV file."""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     if isinstance(value, datetime) and value == value and value.time() == time():
@@ -55,14 +54,14 @@ def _from_array(values: "np.ndarray[Any, Any]") -> Table:
         return _from_lists("the array", values.tolist())
     found = np.unique(values)
     cells = np.searchsorted(found, np.asarray(values))
-    return Table.from_cells("the array", map(_cell_text, found), cells).with_positional_names()
+    return Table.from_cells("the array", map(cell_text, found), cells).with_positional_names()
 
 
 def _from_lists(name: str, rows: Iterable[Any]) -> Table:
     rows = list(rows)
     if not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
         raise InputError(f"each entry of {name} must be a row, with one action a player")
-    table = Table.from_rows(name, ([*map(_cell_text, row)] for row in rows))
+    table = Table.from_rows(name, ([*map(cell_text, row)] for row in rows))
     if len({len(row) for row in rows}) == 1 and not any(isinstance(c, str) for c in rows[0]):
         return table.with_positional_names()
     return table
@@ -83,13 +82,13 @@ def _from_frame(name: str, frame: "pd.DataFrame") -> Table:
         except (TypeError, NotImplementedError) as error:
             raise InputError(f"{name}: column {title!r} holds lists or records") from error
         cells[:, at] = np.where(codes < 0, BLANK, codes + len(texts))
-        texts += map(_cell_text, found)
+        texts += map(cell_text, found)
     titles = (title if isinstance(title, tuple) else (title,) for title, _ in columns)
-    return Table.from_cells(name, texts, cells, (" ".join(map(_cell_text, t)) for t in titles))
+    return Table.from_cells(name, texts, cells, (" ".join(map(cell_text, t)) for t in titles))
 
 
 @contextmanager
-def _parsing(file: File, kind: str) -> Iterator[None]:
+def parsing(file: File, kind: str) -> Iterator[None]:
     """Name the file as corrupt whatever a third-party parser raises, as they promise no type."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -104,7 +103,7 @@ def _parsing(file: File, kind: str) -> Iterator[None]:
 def parse_parquet(file: File) -> Table:
     """The table in a Parquet file."""
     parquet = import_extra("pyarrow.parquet", "parquet")
-    with _parsing(file, "Parquet"):
+    with parsing(file, "Parquet"):
         stored = parquet.ParquetFile(io.BytesIO(file.content))
         about = stored.metadata
         check_cells(file.name, about.num_rows * about.num_columns)
@@ -117,38 +116,10 @@ def parse_stata(file: File) -> Table:
     """The table in a Stata file, with its value labels in place of their codes."""
     import pandas as pd
 
-    with _parsing(file, "Stata"):
+    with parsing(file, "Stata"):
         frame = pd.read_stata(io.BytesIO(file.content), convert_categoricals=False)
         if _CODED_COLUMNS.isdisjoint(map(str.lower, frame.columns)):
             frame = pd.read_stata(io.BytesIO(file.content))
         if frame.columns[0] == "index" and frame["index"].is_unique:  # as pandas writes it
             frame = frame.set_index("index").rename_axis(None)
         return _from_frame(file.name, frame)
-
-
-def parse_workbook(file: File, sheet: str | None, notes: list[str]) -> Table:
-    """The named sheet of an Excel workbook, or else its fullest visible one."""
-    import openpyxl
-
-    def parse(page: Any) -> Table:
-        page.reset_dimensions()  # some writers state them wrongly
-        rows = (
-            [*map(_cell_text, row)] for row in page.iter_rows(max_row=_SHEET_ROWS, values_only=True)
-        )
-        return replace(Table.from_rows(file.name, rows), widths=None)
-
-    with _parsing(file, "Excel"):
-        book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)
-        pages = {page.title: page for page in book.worksheets}
-        if sheet in pages:
-            return parse(pages[sheet])
-        if sheet is not None and not file.name.endswith(f"{sheet})"):  # unless it named the file
-            raise InputError(f"{file.name} has no sheet {sheet!r}; it has {listing(pages)}")
-        tables = {
-            name: parse(page) for name, page in pages.items() if page.sheet_state == "visible"
-        }
-        sizes = {name: np.count_nonzero(table.cells) for name, table in tables.items()}
-        fullest = max(sizes, key=sizes.__getitem__)
-    if others := [repr(name) for name, size in sizes.items() if size and name != fullest]:
-        notes.append(f"Read the fullest sheet, {fullest!r}; --sheet chooses {listing(others)}.")
-    return tables[fullest]

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from treegames.core.errors import InputError
-from treegames.core.files import PathLike, check_writable, read_bytes
+from treegames.core.files import PathLike, read_bytes
 from treegames.core.limits import MAX_FILE_BYTES, check_limit
 
 MAX_PACKING_RATIO = 200
@@ -46,11 +46,6 @@ class File:
 
     name: str
     content: bytes
-
-    @property
-    def is_workbook(self) -> bool:
-        """Whether this is an Excel workbook, the one kind of zip file that stays packed."""
-        return self.content.startswith(b"PK\x03\x04")
 
     def encoding(self) -> str:
         """The encoding that the content shows: by its mark, else UTF-8 if valid, else cp1252."""
@@ -199,15 +194,6 @@ def _choose_member(file: File, names: list[str], member: str | None) -> str:
     if len(chosen) != 1 and len(names) > 1:
         raise InputError(f"{file.name} holds {listing(names)}; choose one with --sheet")
     return (chosen or names)[0]
-
-
-def make_folder_for(path: Path) -> None:
-    """Make the folder of a file that is to be written, and check that it can be."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {path.parent}: {error.strerror}") from error
-    check_writable(path)
 
 
 def listing(things: Iterable[object], most: int = 8) -> str:

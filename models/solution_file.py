@@ -46,11 +46,6 @@ def find_names(path: PathLike, names_path: PathLike | None = None) -> NameMap | 
     return NameMap.load(names_path or NameMap.path_beside(path))
 
 
-def read_solution(problem: Problem, path: PathLike, names_path: PathLike | None = None) -> Game:
-    """The game in a solution file; see `read_outside_solution`."""
-    return read_outside_solution(problem, path, names_path).game
-
-
 def read_outside_solution(
     problem: Problem, path: PathLike, names_path: PathLike | None = None
 ) -> OutsideSolution:

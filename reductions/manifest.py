@@ -11,13 +11,13 @@ from treegames.core.files import (
     Json,
     PathLike,
     dump_json,
+    make_folder_for,
     parse_json,
     read_bytes,
     write_text,
 )
 from treegames.instances.graphs_dimacs import dimacs_text
 from treegames.instances.instance_file import Instance, load_instance, save_instance
-from treegames.instances.text import make_folder_for
 from treegames.reductions.constructions import check_size
 from treegames.reductions.suites import Case
 

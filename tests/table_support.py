@@ -1,8 +1,10 @@
 """Small made-up files in each format that the readers take."""
 
+import datetime
 import io
 
 import pandas as pd
+import xlwt
 
 from treegames.instances.writing import labelled_rows
 
@@ -31,6 +33,17 @@ def saved(write, **options):
     stream = io.BytesIO()
     write(stream, **options)
     return stream.getvalue()
+
+
+def old_workbook(**sheets):
+    book, day = xlwt.Workbook(), xlwt.easyxf(num_format_str="D-MMM-YY")
+    for name, rows in sheets.items():
+        sheet = book.add_sheet(name)
+        sheet.visibility = name == "hidden"
+        for line, row in enumerate(rows):
+            for column, cell in enumerate(row):
+                sheet.write(line, column, cell, *[day] * isinstance(cell, datetime.date))
+    return saved(book.save)
 
 
 def rows_of(data):

@@ -12,7 +12,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fuzzing import damaged_bytes, damaged_json
-from table_support import CLEAN, COURT, MEMBERS, ORD, ROLLCALLS, VOTES, frame, saved, text_of
+from table_support import (
+    CLEAN,
+    COURT,
+    MEMBERS,
+    ORD,
+    PLAYERS,
+    ROLLCALLS,
+    ROWS,
+    VOTES,
+    frame,
+    old_workbook,
+    saved,
+    text_of,
+)
 
 from treegames import InputError, Problem
 from treegames.instances import load_game, read, text
@@ -86,6 +99,7 @@ SEEDS = {
     "instance": (SAMPLES / "instance-v1.json").read_bytes(),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "Excel": saved(frame().to_excel),
+    "old Excel": old_workbook(votes=[PLAYERS, *ROWS]),
     "Parquet": saved(frame().to_parquet),
     "Stata": saved(frame().set_axis(list("abcd"), axis=1).fillna("").to_stata),
 }

@@ -1,6 +1,7 @@
 """However a table is kept, it reads as the clean file does."""
 
 import bz2
+import datetime
 import gzip
 import io
 import lzma
@@ -13,7 +14,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from table_support import CLEAN, PLAYERS, ROWS, frame, report, rows_of, saved, text_of
+from table_support import CLEAN, PLAYERS, ROWS, frame, old_workbook, report, rows_of, saved, text_of
 
 from support import data_file
 from treegames import InputError
@@ -108,6 +109,7 @@ FORMS = {
     "zip": zipped(votes=CLEAN, README="About the votes"),
     "Excel": saved(frame().to_excel, index=False),
     "Excel with a title": workbook(about=[["Hello"]], votes=[["Votes"], [], *TABLE]),
+    "old Excel": old_workbook(hidden=TABLE * 2, about=[["Hello"]], votes=[["Votes"], [], *TABLE]),
     "Excel in a zip": zipped(votes=workbook(votes=[[None, *row] for row in TABLE])),
     "Parquet": saved(frame().to_parquet),
 }
@@ -204,6 +206,15 @@ def test_a_sheet_or_a_packed_file_can_be_chosen(write):
     assert read(archive, sheet="b").n_rows == 2
 
 
+@pytest.mark.parametrize("book", [workbook, old_workbook])
+def test_a_workbooks_dates_numbers_and_truth_values_keep_their_meaning(book, write):
+    days = [[datetime.date(2020, 1, day), day % 2, float(day > 2)] for day in range(1, 5)]
+    data = read(write(book(votes=[["date", "A", "B"], *days])), since="2020-01-02")
+    assert rows_of(data) == [[0, 0], [1, 1], [0, 1]]
+    truths = [["A", "B"], [True, False], [True, True]]
+    assert rows_of(read(write(book(votes=truths)))) == rows_of(read(write(text_of(truths))))
+
+
 def test_long_form_with_items_named_by_two_columns(write):
     rows = [(m % 2, m // 2, *rest) for m, *rest in LONG]
     path = write(text_of([("half", "round", "player", "choice"), *rows]))
@@ -233,7 +244,8 @@ def test_long_form_with_items_named_by_two_columns(write):
         (FORMS["Excel"][:999], "truncated or corrupt zip or Excel"),
         (FORMS["Parquet"][:-9], "truncated or corrupt Parquet"),
         (b"<stata_dta><header>", "truncated or corrupt Stata"),
-        (b"\xd0\xcf\x11\xe0", r"save it as \.xlsx"),
+        (FORMS["old Excel"][:999], "truncated or corrupt Excel"),
+        (FORMS["old Excel"][:512] + "EncryptedPackage".encode("utf-16-le"), "password"),
         (saved(frame().to_pickle), "never loaded"),
         ("<!DOCTYPE html><html>", "a web page"),
     ],

@@ -13,7 +13,7 @@ from treegames import InputError, NoAnswerError, TreegamesError, objective
 from treegames.decomposition.mip import tighten
 from treegames.models import FixedTreeModel, LocalModel, TreeModel
 from treegames.models.export import export_model
-from treegames.models.solution_file import read_outside_solution, read_solution
+from treegames.models.solution_file import read_outside_solution
 
 PROBLEM, CASE = small_problem("node-scale"), SMALL["node-scale"]
 WRITERS = {
@@ -39,7 +39,7 @@ def folder(tmp_path_factory):
 
 
 def value_of(path, names=None):
-    return objective(PROBLEM, read_solution(PROBLEM, path, names))
+    return objective(PROBLEM, read_outside_solution(PROBLEM, path, names).game)
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -48,7 +48,6 @@ def test_each_format_gives_the_optimal_game(folder, name):
     assert solution.game.tree == tuple(map(tuple, CASE["tree"]))
     assert objective(PROBLEM, solution.game) == pytest.approx(CASE["objective"], rel=2e-3)
     assert solution.claimed_objective == pytest.approx(CASE["objective"], rel=1e-4)
-    assert read_solution(PROBLEM, folder / name) == solution.game
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -61,7 +60,7 @@ def test_a_fixed_tree_takes_its_edges_from_the_map_beside_it(name, tmp_path):
     assert values == pytest.approx([CASE["path_objective"]] * 2, rel=1e-4)
     (tmp_path / f"{stem}.names.json").unlink()
     with pytest.raises(InputError, match="needs its name map"):
-        read_solution(PROBLEM, path)
+        read_outside_solution(PROBLEM, path)
 
 
 def test_other_spellings_of_the_same_solution(folder, tmp_path):
@@ -101,12 +100,14 @@ def test_other_spellings_of_the_same_solution(folder, tmp_path):
 def test_flaws_are_named(folder, tmp_path, name, old, new, error, message):
     (tmp_path / name).write_text(re.sub(old, new, (folder / name).read_text()))
     with pytest.raises(error, match=message):
-        read_solution(PROBLEM, tmp_path / name)
+        read_outside_solution(PROBLEM, tmp_path / name)
 
 
 def test_a_solution_for_other_data_or_another_model_is_refused(folder, tmp_path):
     with pytest.raises(InputError, match="other data"):
-        read_solution(small_problem("binary"), folder / "scip.sol", folder / "model.names.json")
+        read_outside_solution(
+            small_problem("binary"), folder / "scip.sol", folder / "model.names.json"
+        )
     shutil.copy(folder / "scip.sol", tmp_path / "model.sol")
     for model, message in (
         (FixedTreeModel(PROBLEM, path_tree(4)), "for another model"),
@@ -114,7 +115,7 @@ def test_a_solution_for_other_data_or_another_model_is_refused(folder, tmp_path)
     ):
         export_model(model, tmp_path / "model.mps")
         with pytest.raises(InputError, match=message):
-            read_solution(PROBLEM, tmp_path / "model.sol")
+            read_outside_solution(PROBLEM, tmp_path / "model.sol")
 
 
 @pytest.mark.parametrize("cases", [200, pytest.param(5000, marks=pytest.mark.slow)])
@@ -131,7 +132,7 @@ def test_any_bytes_give_a_game_or_our_own_error(folder, tmp_path, cases):
         (tmp_path / "names").write_text(json.dumps(names))
         try:
             given = rng.choice([None, tmp_path / "names", tmp_path / "names"])
-            game = read_solution(PROBLEM, tmp_path / "model.sol", given)
+            game = read_outside_solution(PROBLEM, tmp_path / "model.sol", given).game
         except TreegamesError:
             continue
         assert PROBLEM.trees.flaw(game.tree) is None

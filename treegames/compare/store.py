@@ -4,8 +4,14 @@ from pathlib import Path
 
 from treegames.compare.outcome import Outcome
 from treegames.compare.task import Run
-from treegames.core.files import Format, dump_json, parse_json, read_bytes, write_text
-from treegames.instances.text import make_folder_for
+from treegames.core.files import (
+    Format,
+    dump_json,
+    make_folder_for,
+    parse_json,
+    read_bytes,
+    write_text,
+)
 
 ROW_FORMAT = Format("treegames-comparison-row", 1)
 

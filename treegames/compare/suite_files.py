@@ -10,8 +10,7 @@ from treegames.compare.learning import Learning
 from treegames.compare.separability import Separability
 from treegames.compare.task import Task
 from treegames.core.errors import InputError
-from treegames.core.files import write_text
-from treegames.instances.text import make_folder_for
+from treegames.core.files import make_folder_for, write_text
 from treegames.models.convex import FixedTreeModel, LocalModel
 from treegames.models.export import export_model
 from treegames.models.formulation import Formulation

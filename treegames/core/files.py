@@ -40,6 +40,15 @@ def check_writable(*paths: PathLike | None) -> None:
             _reserve_draft(path).unlink()
 
 
+def make_folder_for(path: Path) -> None:
+    """Make the folder of a file that is to be written, and check that it can be."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {path.parent}: {error.strerror}") from error
+    check_writable(path)
+
+
 def check_distinct(*paths: PathLike | None) -> None:
     """Refuse to use one file twice, since an output would replace an input or another output."""
     named = [path for path in paths if path is not None]
