@@ -163,6 +163,8 @@ def relax(
         power, lift = 1.2 / np.sqrt(1 + iteration / 18), 0.018 / (1 + iteration / 27)
         _move_tree(work[0], state, tree, z, max_degree, duals.degree, logits, power, lift)
     if in_lanes:
+        for at in range(mean.hinge.size):  # further digits are noise, which bloats a certificate
+            mean.hinge.flat[at] = np.float32(mean.hinge.flat[at])
         mean_sums = gather_sums(design, columns, mean)
     return _bound(design, columns, state, max_degree, mean, mean_sums, gains)
 
