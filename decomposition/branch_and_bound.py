@@ -149,9 +149,9 @@ class BranchAndBound:
     def _expand(self, entry: _Open, cutoff: float) -> tuple[list[_Trial], Fit | None]:
         """Try one or more branchings: more where the subtree will be large. Runs on any thread."""
         node, solver = entry.node, self._solver
-        # Strong branching pays once the gap is worth more than a typical edge.
+        # Strong branching pays once the gap is worth more than two typical edges.
         edges_of_gap = (cutoff - node.bound) / self._edge_gain if self._incumbents else 0
-        count = int(min(max(4 * edges_of_gap - 3, 1), self._most_trials))
+        count = int(min(max(2 * edges_of_gap - 3, 1), self._most_trials))
         trials = [
             _Trial(edge, tuple(solver.child(node, edge, value, cutoff) for value in (OUT, IN)))
             for edge in self._costs.candidates(node, count)

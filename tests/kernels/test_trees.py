@@ -7,7 +7,7 @@ import pytest
 from treegames.analysis.verification.tree_sets import HeaviestTree
 from treegames.decomposition.incumbents import round_to_tree
 from treegames.kernels.spanning import FREE, IN, OUT, fix_edges, heaviest_tree
-from treegames.kernels.tree_marginals import edge_marginals
+from treegames.kernels.tree_marginals import edge_marginals, marginals_work
 
 N = 5
 TREES = np.array(
@@ -59,9 +59,20 @@ def test_the_verifiers_own_sensitivity_analysis(case):
         assert heaviest.weight_without(i, j) == pytest.approx(totals[~holds].max(initial=-np.inf))
 
 
+@pytest.mark.parametrize("n", [16, 17, 45])
+def test_marginals_over_several_vectors_match_the_laplacians_inverse(n):
+    weights = np.tril(np.random.default_rng(n).random((n, n)), -1)
+    weights += weights.T
+    inverse = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights, hermitian=True, rcond=1e-10)
+    resistance = inverse.diagonal() + inverse.diagonal()[:, np.newaxis] - 2 * inverse
+    z, state = np.zeros((n, n)), np.where(weights, FREE, OUT).astype(np.int8)
+    edge_marginals(np.log(weights + np.eye(n)), state, z, marginals_work(n))
+    np.testing.assert_allclose(z, weights * resistance, atol=1e-12)
+
+
 @pytest.mark.parametrize("scale", [1, 60])
 def test_marginals_hold_for_weights_of_very_different_sizes(case, scale):
     weights, state, trees, totals = case
     z, chances = np.zeros((N, N)), np.exp(scale * (totals - totals.max()))
-    edge_marginals(scale * weights, state, z, np.empty((2, N, N)))
+    edge_marginals(scale * weights, state, z, marginals_work(N))
     np.testing.assert_allclose(z, np.average(trees, axis=0, weights=chances), atol=1e-7)

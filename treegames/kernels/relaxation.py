@@ -26,7 +26,7 @@ from treegames.kernels.dual_sweeps import find_active_rows, start_ascent, sweep,
 from treegames.kernels.graph_fitting import solve_graph
 from treegames.kernels.lane_sweeps import Lanes, start_lanes, sweep_lanes
 from treegames.kernels.spanning import FREE, heaviest_tree
-from treegames.kernels.tree_marginals import edge_marginals, loosen
+from treegames.kernels.tree_marginals import edge_marginals, loosen, marginals_work
 
 # These, and the decay of the steps below, were fitted to warm starts in a branch and bound.
 _FRESH_LOGITS = (1.5, 4.7)  # the lead and lag that `loosen` leaves at the start of a solve
@@ -136,7 +136,7 @@ def relax(
     mean_sums = gather_sums(design, columns, mean) if start else np.zeros(sums.shape)
     ascent = start_ascent(design, duals.hinge, sums)
     lane_ascent, in_lanes = start_lanes(lanes, duals.hinge), len(lanes.values) > 0
-    tree, work = np.empty((n - 1, 2), np.int64), np.empty((2, n, n))
+    tree, work, newest = np.empty((n - 1, 2), np.int64), marginals_work(n), np.empty((n, n))
     for iteration in range(start, stop):
         edge_marginals(logits, state, z, work)
         weigh_columns(design, columns, z, ascent)
@@ -158,10 +158,10 @@ def relax(
             if bound >= cutoff or (is_hopeless and iteration + 1 >= _PATIENCE):
                 break
 
-        price_edges(design, columns, sums, duals.degree, work[0])
-        heaviest_tree(work[0], state, tree)
+        price_edges(design, columns, sums, duals.degree, newest)
+        heaviest_tree(newest, state, tree)
         power, lift = 1.2 / np.sqrt(1 + iteration / 18), 0.018 / (1 + iteration / 27)
-        _move_tree(work[0], state, tree, z, max_degree, duals.degree, logits, power, lift)
+        _move_tree(newest, state, tree, z, max_degree, duals.degree, logits, power, lift)
     if in_lanes:
         for at in range(mean.hinge.size):  # further digits are noise, which bloats a certificate
             mean.hinge.flat[at] = np.float32(mean.hinge.flat[at])
@@ -221,15 +221,15 @@ def relax_outright(
         return np.inf, np.inf
     if start == 0:
         _blend_duals(best, duals, 1.0)
-    tree, work = np.empty((n - 1, 2), np.int64), np.empty((2, n, n))
+    tree, work, newest = np.empty((n - 1, 2), np.int64), marginals_work(n), np.empty((n, n))
     bound = edgeless = -np.inf
     for iteration in range(start, stop):
         edge_marginals(logits, state, z, work)
         value = solve_graph(design, z, duals.hinge, _OUTRIGHT_GAP)
-        price_edges(design, columns, settled_sums(design, columns, duals), duals.degree, work[0])
+        price_edges(design, columns, settled_sums(design, columns, duals), duals.degree, newest)
         bound, edgeless = _best_blend(design, columns, state, max_degree, best, duals, gains)
-        heaviest_tree(work[0], state, tree)
-        _move_tree(work[0], state, tree, z, max_degree, duals.degree, logits, 0.5, 0.018)
+        heaviest_tree(newest, state, tree)
+        _move_tree(newest, state, tree, z, max_degree, duals.degree, logits, 0.5, 0.018)
         # Without a degree cap the bound cannot pass the value of z.
         is_hopeless = max_degree == n - 1 and value < cutoff < np.inf
         is_settled = value - bound < 0.1 * (cutoff - value) or iteration + 1 >= _OUTRIGHT_PATIENCE

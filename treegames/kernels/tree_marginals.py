@@ -7,15 +7,54 @@ import numpy as np
 
 from treegames.core.arrays import Floats, Ints
 from treegames.kernels.compiler import compiled, hot
+from treegames.kernels.simd import DOUBLES, load, store, zeros_for
 from treegames.kernels.spanning import FREE, IN, heaviest_tree
 
 _LOGIT_RANGE = 300.0  # the ratio of any two weights stays a normal float
 _CERTAIN = 20.0  # how far a required edge's logit is above all others
 
 
+@compiled
+def marginals_work(n: int) -> Floats:
+    """The working space of `edge_marginals`: two matrices, with rows of whole vectors."""
+    return np.zeros((2, n, n + -n % DOUBLES))
+
+
+@hot
+def _eliminate(conductance: Floats) -> None:
+    """Take the players out from the last. Each one's total conductance goes on the diagonal."""
+    for last in range(len(conductance) - 1, 0, -1):
+        links, total = conductance[last], 0.0
+        for j in range(last):
+            total += links[j]
+        links[last], inverse = total, 1 / total
+        for i in range(last):
+            row, share = conductance[i], links[i] * inverse
+            for j in range(0, i if share > 0 else 0, DOUBLES):  # spills over the diagonal, unread
+                store(row, j, load(row, j) + share * load(links, j))
+
+
+@hot
+def _put_back(conductance: Floats, resistance: Floats) -> None:
+    """Find the effective resistances, as the eliminated players return."""
+    resistance[:] = 0.0
+    for last in range(1, len(conductance)):
+        links, row, inverse = conductance[last], resistance[last], 1 / conductance[last, last]
+        for j in range(0, last, DOUBLES):
+            mean = zeros_for(row)
+            for i in range(last):
+                mean = mean + links[i] * inverse * load(resistance[i], j)
+            store(row, j, mean)
+        detour = 0.0
+        for j in range(last):
+            detour += links[j] * row[j]
+        for j in range(last):
+            resistance[j, last] = row[j] = row[j] + (1 - detour / 2) * inverse
+
+
 @hot
 def edge_marginals(logits: Floats, state: Ints, z: Floats, work: Floats) -> None:
-    """z_ij = weight × effective resistance, by Kirchhoff's theorem. `work` is 2 × n × n.
+    """z_ij = weight × effective resistance, by Kirchhoff's theorem.
 
     Players are eliminated one by one with sums of positive terms only, so that weights of very
     different sizes lose no accuracy. Only the lower triangle of `logits` is read.
@@ -29,31 +68,15 @@ def edge_marginals(logits: Floats, state: Ints, z: Floats, work: Floats) -> None
                 logit = min(max(logits[i, j], -_LOGIT_RANGE), _LOGIT_RANGE)
                 z[i, j], highest = np.exp(logit), max(highest, logit)
     certain = np.exp(highest + _CERTAIN)
+    conductance[:] = 0.0
     for i in range(n):
         for j in range(i):
             z[i, j] = conductance[i, j] = certain if state[i, j] == IN else z[i, j]
-    for last in range(n - 1, 0, -1):
-        total = 0.0
-        for j in range(last):
-            total += conductance[last, j]
-        conductance[last, last] = total
-        for i in range(last):
-            share = conductance[last, i] / total
-            for j in range(i if share > 0 else 0):
-                conductance[i, j] += share * conductance[last, j]
-    resistance[:] = 0.0
-    for last in range(1, n):
-        total, detour = conductance[last, last], 0.0
-        for i in range(last):
-            share = conductance[last, i] / total
-            for j in range(last if share > 0 else 0):
-                resistance[last, j] += share * resistance[i, j]
-        for j in range(last):
-            detour += conductance[last, j] * resistance[last, j]
-        for j in range(last):
-            resistance[last, j] += (1 - detour / 2) / total
-            resistance[j, last] = resistance[last, j]
-            z[last, j] = z[j, last] = min(max(z[last, j] * resistance[last, j], 0.0), 1.0)
+    _eliminate(conductance)
+    _put_back(conductance, resistance)
+    for i in range(n):
+        for j in range(i):
+            z[i, j] = z[j, i] = min(max(z[i, j] * resistance[i, j], 0.0), 1.0)
 
 
 @compiled
