@@ -71,6 +71,11 @@ def test_strength_ignores_node_effects_that_an_edge_absorbs():
     assert game.to_networkx().edges["p1", "p2"]["sign"] == -1
 
 
+def test_a_solvers_noise_in_a_zero_game_has_no_sign():
+    game = Game.for_data(observations([[0, 1]]), [(0, 1)], [np.zeros(2)] * 2, [2e-8 * AGREE])
+    assert [(edge.strength, edge.sign) for edge in game.interactions()] == [(0, 0)]
+
+
 def test_an_edge_given_backwards_is_transposed():
     data = observations([[0, 0]], counts=[2, 3])
     table, nodes = np.arange(6).reshape(2, 3), [np.zeros(2), np.zeros(3)]

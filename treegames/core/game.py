@@ -18,6 +18,8 @@ from treegames.core.roster import Roster
 ZERO_STRENGTH = 1e-4
 """An interaction below this share of the game's largest payoff term counts as none."""
 
+_SOLVER_NOISE = 1e-7  # what a fit leaves in the tables of a game that should be zero
+
 
 @dataclass(frozen=True)
 class Interaction:
@@ -152,7 +154,8 @@ class Game:
     def interactions(self) -> list[Interaction]:
         """The strength and sign of each edge."""
         nodes, edges = self.tables()
-        negligible = max(ZERO_STRENGTH * max(np.abs(table).max() for table in nodes + edges), 1e-9)
+        largest = max(np.abs(table).max() for table in nodes + edges)
+        negligible = max(ZERO_STRENGTH * largest, _SOLVER_NOISE)
         found = []
         for (i, j), names, table in zip(self.tree, self.edges, edges, strict=True):
             centred = table - table.mean(axis=0) - table.mean(axis=1, keepdims=True) + table.mean()
