@@ -18,10 +18,15 @@ MAX_PAIR_PARAMETERS = 100_000_000  # of all pairs of players together
 _MOST_IN_LANES = 3000  # sums; past this they leave the fastest cache, and lanes gain nothing
 
 
+def line_owners(design: Design) -> Ints:
+    """The player of each line."""
+    return np.repeat(np.arange(len(design.counts)), design.counts - 1)
+
+
 def lay_out_columns(design: Design) -> Columns:
     """See `treegames.kernels.dual_sums` for the layout."""
     present, u, v = design.actions != MISSING, design.node_features, design.edge_features
-    player = np.repeat(np.arange(len(design.counts)), design.counts - 1)
+    player = line_owners(design)
     contrast = np.arange(len(player)) - design.first_line[player]
     patterns: dict[bytes, int] = {}
     pattern = np.array([patterns.setdefault(seen.tobytes(), len(patterns)) for seen in present])
@@ -61,14 +66,14 @@ def lay_out_lanes(design: Design, columns: Columns) -> Lanes:
     rows = slice(None if is_binary and is_plain and is_small and _fits_singles(design) else 0)
 
     def in_lanes(lines: Floats) -> Singles:
-        padded = np.pad(lines[:, rows], ((0, -len(lines) % SINGLES), (0, 0)))
+        padded = np.pad(lines, ((0, -len(lines) % SINGLES), (0, 0)))
         return np.ascontiguousarray(padded.T, np.float32)
 
-    actions = design.actions[columns.owner]
+    actions = design.actions[columns.owner, rows]
     return Lanes(
         np.ascontiguousarray(columns.values[rows, :width], np.float32),
         in_lanes((1 - 2.0 * actions) * (actions != MISSING) / math.sqrt(2)),
-        in_lanes(design.required),
+        in_lanes(design.required[:, rows]),
         (design.row_costs[rows] * (1 - 1e-7)).astype(np.float32),
     )
 

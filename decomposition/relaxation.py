@@ -16,10 +16,9 @@ from treegames.core.result import CheckableBound
 from treegames.decomposition import dual_layout
 from treegames.decomposition.encoding import Encoding
 from treegames.decomposition.trees import edge_state
-from treegames.kernels import dual_sums
-from treegames.kernels.dual_sums import Duals
-from treegames.kernels.relaxation import relax, relax_outright
-from treegames.kernels.spanning import apply_degree_cap, heaviest_tree
+from treegames.kernels.dual_sums import Duals, settled_sums
+from treegames.kernels.relaxation import dual_bound, relax, relax_outright
+from treegames.kernels.spanning import apply_degree_cap
 
 _WORK_A_CALL = 2e9  # multiplications between two looks at the clock
 _QUICK_WORK = 2e10
@@ -141,25 +140,22 @@ class Relaxation:
     def price(self, state: Ints, alpha: Floats) -> Relaxed:
         """The bound that a given α proves, such as that of a fitted tree. Its z is one tree."""
         design, columns, duals = self._design, self._columns, self._duals(alpha)
-        sums = dual_sums.settled_sums(design, columns, duals)
+        sums = settled_sums(design, columns, duals)
         gains, z = np.zeros(state.shape), np.zeros(state.shape)
-        dual_sums.price_edges(design, columns, sums, duals.degree, gains)
-        edgeless = dual_sums.edgeless_value(design, columns, duals, sums, self._max_degree)
         edges = np.zeros((len(state) - 1, 2), np.int64)
-        bound = edgeless - heaviest_tree(gains, state, edges)
+        bound, edgeless = dual_bound(
+            design, columns, state, self._max_degree, duals, sums, gains, edges
+        )
         z[edges[:, 0], edges[:, 1]] = z[edges[:, 1], edges[:, 0]] = 1
         return Relaxed(bound, edgeless, gains, duals, z, np.zeros(state.shape))
 
     def attraction_lines(self, duals: Duals) -> Floats:
         """The non-zero μ as lines (i, j, a, b, feature, μ)."""
         own, other, feature = np.nonzero(duals.attraction)
-        first_line, owner = self._design.first_line, self._owner()
+        first_line, owner = self._design.first_line, dual_layout.line_owners(self._design)
         i, j = owner[own], owner[other]
         strategies = (own - first_line[i], other - first_line[j] + 1)
         return np.column_stack([i, j, *strategies, feature, duals.attraction[own, other, feature]])
-
-    def _owner(self) -> Ints:
-        return np.repeat(np.arange(len(self._design.counts)), self._design.counts - 1)
 
     def checkable(self, root: Relaxed) -> CheckableBound:
         """The root's bound, with its multipliers on the data's own rows."""
@@ -168,7 +164,7 @@ class Relaxation:
         merged, weights = encoding.merged_row, data.weights[data.used_rows]
         alpha = duals.hinge[:, merged] * (weights / np.bincount(merged, weights)[merged])
         used, line = np.nonzero(alpha.T > 0)
-        player, row = self._owner()[line], data.used_rows[used]
+        player, row = dual_layout.line_owners(design)[line], data.used_rows[used]
         deviation = line - design.first_line[player]
         deviation += deviation >= data.actions[row, player]
         capped = np.flatnonzero(duals.degree)

@@ -31,6 +31,7 @@ from treegames.kernels.tree_marginals import edge_marginals, loosen, marginals_w
 # These, and the decay of the steps below, were fitted to warm starts in a branch and bound.
 _FRESH_LOGITS = (1.5, 4.7)  # the lead and lag that `loosen` leaves at the start of a solve
 _SLACK_LOGITS = (10.0, 12.0)  # and when it goes on, where only overflow is to be avoided
+_LIFT = 0.018  # what the heaviest tree's edges gain in z, before any decay
 _SCREEN_EVERY = 4
 _RECENCY = 2.5  # the higher, the sooner the mean forgets
 _OUTRIGHT_GAP = 1e-7
@@ -82,7 +83,7 @@ def _move_tree(
 
 
 @compiled
-def _bound(
+def dual_bound(
     design: Design,
     columns: Columns,
     state: Ints,
@@ -90,11 +91,15 @@ def _bound(
     duals: Duals,
     sums: Floats,
     gains: Floats,
+    tree: Ints,
 ) -> tuple[float, float]:
-    """The bound and the edgeless value of these multipliers. `gains` receives their edge gains."""
+    """The bound and the edgeless value of these multipliers.
+
+    `gains` receives their edge gains, and `tree` the heaviest tree under those.
+    """
     price_edges(design, columns, sums, duals.degree, gains)
     edgeless = edgeless_value(design, columns, duals, sums, max_degree)
-    return edgeless - heaviest_tree(gains, state, np.empty((len(state) - 1, 2), np.int64)), edgeless
+    return edgeless - heaviest_tree(gains, state, tree), edgeless
 
 
 @hot
@@ -153,20 +158,22 @@ def relax(
         _blend_duals(mean, duals, share)
         _blend(mean_sums, sums, share)
         if iteration % 3 == 2 and iteration < stop - 1:
-            bound, edgeless = _bound(design, columns, state, max_degree, mean, mean_sums, gains)
+            bound, edgeless = dual_bound(
+                design, columns, state, max_degree, mean, mean_sums, gains, tree
+            )
             is_hopeless = _value_of(z, edgeless, gains) < cutoff < np.inf
             if bound >= cutoff or (is_hopeless and iteration + 1 >= _PATIENCE):
                 break
 
         price_edges(design, columns, sums, duals.degree, newest)
         heaviest_tree(newest, state, tree)
-        power, lift = 1.2 / np.sqrt(1 + iteration / 18), 0.018 / (1 + iteration / 27)
+        power, lift = 1.2 / np.sqrt(1 + iteration / 18), _LIFT / (1 + iteration / 27)
         _move_tree(newest, state, tree, z, max_degree, duals.degree, logits, power, lift)
     if in_lanes:
         for at in range(mean.hinge.size):  # further digits are noise, which bloats a certificate
             mean.hinge.flat[at] = np.float32(mean.hinge.flat[at])
         mean_sums = gather_sums(design, columns, mean)
-    return _bound(design, columns, state, max_degree, mean, mean_sums, gains)
+    return dual_bound(design, columns, state, max_degree, mean, mean_sums, gains, tree)
 
 
 @compiled
@@ -182,13 +189,13 @@ def _best_blend(
     """Move `best` towards `newest` by the share that proves most; return as `relax` does."""
     before = Duals(best.hinge.copy(), best.attraction.copy(), best.degree.copy())
     trial = Duals(best.hinge.copy(), best.attraction.copy(), best.degree.copy())
-    trial_gains = np.empty(gains.shape)
+    trial_gains, tree = np.empty(gains.shape), np.empty((len(state) - 1, 2), np.int64)
     bound = edgeless = -np.inf
     for share in (0.0, 0.2, 0.5, 1.0):
         _blend_duals(trial, before, 1.0)
         _blend_duals(trial, newest, share)
         sums = settled_sums(design, columns, trial)
-        proved = _bound(design, columns, state, max_degree, trial, sums, trial_gains)
+        proved = dual_bound(design, columns, state, max_degree, trial, sums, trial_gains, tree)
         if proved[0] > bound:
             bound, edgeless = proved
             _blend_duals(best, trial, 1.0)
@@ -229,7 +236,7 @@ def relax_outright(
         price_edges(design, columns, settled_sums(design, columns, duals), duals.degree, newest)
         bound, edgeless = _best_blend(design, columns, state, max_degree, best, duals, gains)
         heaviest_tree(newest, state, tree)
-        _move_tree(newest, state, tree, z, max_degree, duals.degree, logits, 0.5, 0.018)
+        _move_tree(newest, state, tree, z, max_degree, duals.degree, logits, 0.5, _LIFT)
         # Without a degree cap the bound cannot pass the value of z.
         is_hopeless = max_degree == n - 1 and value < cutoff < np.inf
         is_settled = value - bound < 0.1 * (cutoff - value) or iteration + 1 >= _OUTRIGHT_PATIENCE
