@@ -7,9 +7,8 @@ import numpy as np
 import pyomo.environ as pyo
 
 from treegames.core.errors import InputError
-from treegames.core.positions import position
+from treegames.core.positions import Player, position
 from treegames.core.problem import Problem
-from treegames.core.rules import Player
 from treegames.core.subproblems import Coupling, LocalSolution, Neighbours
 from treegames.models.bridge.pyomo_internals import PicklableModel
 from treegames.models.parts.hinge import Hinge

@@ -9,10 +9,9 @@ import numpy as np
 import pyomo.environ as pyo
 
 from treegames.core.errors import InputError
-from treegames.core.positions import Edges, edge_positions, position
+from treegames.core.positions import Edges, Player, edge_positions, position
 from treegames.core.prices import Column, EdgePrices, PricedNeighbourhood, Role, role_label
 from treegames.core.problem import Problem
-from treegames.core.rules import Player
 from treegames.models.bridge import Session
 from treegames.models.bridge.backend import Model
 from treegames.models.parts.formulation import TREE_PARTS

@@ -4,9 +4,8 @@ import numpy as np
 import pyomo.environ as pyo
 
 from treegames.core.arrays import Floats
-from treegames.core.positions import position
+from treegames.core.positions import Player, position
 from treegames.core.problem import Problem
-from treegames.core.rules import Player
 from treegames.models.parts.choice import ChoiceModel
 from treegames.models.parts.formulation import LINKS
 from treegames.models.parts.hinge import Hinge

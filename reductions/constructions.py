@@ -16,7 +16,8 @@ from treegames.core.data.roster import Roster
 from treegames.core.errors import InputError, require_choice
 from treegames.core.game import Game
 from treegames.core.limits import MAX_STRATEGIES, check_limit
-from treegames.core.rules import EdgeRules, index_edges
+from treegames.core.positions import index_edges
+from treegames.core.rules import EdgeRules
 from treegames.instances.graphs.base import Graph
 from treegames.instances.graphs.reading import simple_graph
 from treegames.instances.instance_file import Instance

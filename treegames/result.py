@@ -11,8 +11,8 @@ from treegames.core.errors import require_choice
 from treegames.core.files import Format, Json, PathLike, dump_json, write_text
 from treegames.core.game import Game
 from treegames.core.monitor import Progress, Stop, relative_gap
+from treegames.core.positions import index_edges
 from treegames.core.prices import EdgePrices
-from treegames.core.rules import index_edges
 from treegames.instances.contents import read_json
 from treegames.proofs.multipliers import Multipliers
 

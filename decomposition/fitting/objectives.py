@@ -10,7 +10,8 @@ from treegames.core.arrays import Floats
 from treegames.core.errors import InputError
 from treegames.core.positions import Edges, edge_positions
 from treegames.core.problem import Problem
-from treegames.core.rules import EdgeRules, TreeSpace
+from treegames.core.rules import EdgeRules
+from treegames.core.tree_space import TreeSpace
 from treegames.decomposition.fitting.encoding import Encoding
 from treegames.decomposition.fitting.fitting import check_tree_size, solve_tree
 from treegames.parallel import core_count

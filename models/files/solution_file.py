@@ -13,8 +13,8 @@ from treegames.core.arrays import Floats, Tree, as_tree
 from treegames.core.errors import InputError, NoAnswerError
 from treegames.core.files import PathLike
 from treegames.core.game import Game
+from treegames.core.positions import index_edges
 from treegames.core.problem import Problem
-from treegames.core.rules import index_edges
 from treegames.instances.contents import read_file
 from treegames.models.files.name_map import MODEL_SUFFIXES, NameMap
 from treegames.models.files.solution_formats import parse_solution

@@ -18,7 +18,7 @@ from typing import Any
 import networkx as nx
 import pyomo.environ as pyo
 
-from treegames.core.rules import TreeSpace
+from treegames.core.tree_space import TreeSpace
 from treegames.models.bridge.backend import Model
 from treegames.models.bridge.lazy import LazyPart
 from treegames.models.parts.linear import linear_sum

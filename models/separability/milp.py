@@ -17,7 +17,7 @@ import pyomo.environ as pyo
 from treegames.core.arrays import Floats, Tree
 from treegames.core.limits import check_limit
 from treegames.core.monitor import Monitor
-from treegames.core.rules import TreeSpace
+from treegames.core.tree_space import TreeSpace
 from treegames.models.bridge.backend import Model
 from treegames.models.parts.linear import linear_sum
 from treegames.models.parts.spanning import add_edge_limits, add_edge_rules, single_flow

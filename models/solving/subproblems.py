@@ -8,9 +8,8 @@ import numpy as np
 from treegames.core.arrays import Floats
 from treegames.core.game import Game
 from treegames.core.monitor import Monitor
-from treegames.core.positions import Edges, position
+from treegames.core.positions import Edges, Player, position
 from treegames.core.problem import Problem
-from treegames.core.rules import Player
 from treegames.core.subproblems import Coupling, LocalSolution, Neighbours
 from treegames.models.bridge import Kind, Session, Solver, UnsupportedError, unless_stopped
 from treegames.models.fixed_tree import FixedTreeModel

@@ -13,8 +13,8 @@ import numpy as np
 from treegames.core.arrays import Edge, Tree, neighbourhoods
 from treegames.core.limits import check_limit
 from treegames.core.monitor import Monitor
-from treegames.core.rules import TreeSpace
 from treegames.core.text import counted
+from treegames.core.tree_space import TreeSpace
 from treegames.models.separability.milp import Cut
 from treegames.proofs.replay.tree_sets import FREE, IN, OUT, is_out_of_reach
 from treegames.proofs.separability.disproof import Case, Disproof, Farkas

@@ -15,7 +15,7 @@ from treegames.core.arrays import Floats, Ints, as_tree
 from treegames.core.data.observations import MISSING, Observations
 from treegames.core.data.rows import distinct_rows
 from treegames.core.monitor import Monitor
-from treegames.core.rules import TreeSpace
+from treegames.core.tree_space import TreeSpace
 from treegames.models.separability.milp import Cut
 from treegames.proofs.separability.disproof import Disproof, Farkas
 from treegames.proofs.separability.question import Question

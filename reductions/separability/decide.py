@@ -11,7 +11,8 @@ from treegames.core.data.observations import Observations
 from treegames.core.errors import InputError, NoAnswerError, require_choice
 from treegames.core.files import PathLike, check_writable, going_on_if_unwritten, write_text
 from treegames.core.monitor import Monitor, Progress, Stopped
-from treegames.core.rules import EdgeRules, TreeSpace
+from treegames.core.rules import EdgeRules
+from treegames.core.tree_space import TreeSpace
 from treegames.instances.instance_file import Instance
 from treegames.models.bridge import Solver
 from treegames.models.bridge.backend import OptionValue

@@ -10,7 +10,7 @@ from scipy import sparse
 from treegames.core.arrays import Floats, Tree, as_tree
 from treegames.core.game import Game
 from treegames.core.monitor import Monitor, Stopped
-from treegames.core.rules import TreeSpace
+from treegames.core.tree_space import TreeSpace
 from treegames.models.bridge import Solver
 from treegames.models.bridge.backend import Model
 from treegames.models.separability import milp as separability

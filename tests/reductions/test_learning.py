@@ -5,7 +5,7 @@ import pytest
 
 from support import clarabel_value
 from treegames import InputError, Problem, learn, objective
-from treegames.core.rules import index_edges
+from treegames.core.positions import index_edges
 from treegames.reductions import (
     bounded_degree_tree,
     game_to_tree,

@@ -9,7 +9,8 @@ from typing import Any, Literal, TypeAlias, get_args
 from treegames.core.data.observations import Observations
 from treegames.core.errors import InputError, require_choice
 from treegames.core.files import Json
-from treegames.core.rules import EdgeRules, TreeSpace
+from treegames.core.rules import EdgeRules
+from treegames.core.tree_space import TreeSpace
 
 Slack: TypeAlias = Literal["row", "shared"]
 

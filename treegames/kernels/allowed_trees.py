@@ -11,7 +11,7 @@ from treegames.kernels.compiler import compiled, hot
 from treegames.kernels.spanning import FREE, IN, OUT, decide, heaviest_tree
 
 if TYPE_CHECKING:  # so that a change to the rules does not make the kernels stale
-    from treegames.core.rules import TreeSpace
+    from treegames.core.tree_space import TreeSpace
 
 _MOST_SORTED = 500  # players; beyond, sorting all their pairs takes too long
 

@@ -14,8 +14,9 @@ from treegames.core.game import Game
 from treegames.core.methods import GIVEN_TREE, METHODS, taking
 from treegames.core.monitor import Monitor, Progress
 from treegames.core.objective import objective
+from treegames.core.positions import index_edges
 from treegames.core.problem import Problem, Slack
-from treegames.core.rules import EdgeRules, index_edges
+from treegames.core.rules import EdgeRules
 from treegames.decomposition.baselines.chow_liu import chow_liu_tree
 from treegames.decomposition.baselines.enumeration import enumerate_trees
 from treegames.decomposition.branch_and_bound.plan import Plan

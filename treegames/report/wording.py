@@ -3,7 +3,7 @@
 from decimal import Context, Decimal
 
 from treegames.core.game import Game
-from treegames.core.rules import index_edges
+from treegames.core.positions import index_edges
 from treegames.core.text import counted, listing
 from treegames.result import FOR_ITS_MODEL, Result
 from treegames.selection.saved import findings, reading_details

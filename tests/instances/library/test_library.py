@@ -10,7 +10,7 @@ import pytest
 from support import REAL, clarabel_value, data_file
 from treegames import InputError, Problem, learn
 from treegames.compare import suite_tasks
-from treegames.core.rules import index_edges
+from treegames.core.positions import index_edges
 from treegames.instances import library, load_instance
 from treegames.instances.library.catalogue import CATALOGUE, read_catalogue
 from treegames.instances.library.record import stored_path

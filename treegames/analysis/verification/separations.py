@@ -7,7 +7,7 @@ from treegames.analysis.verification.settings import describe_problem
 from treegames.analysis.verification.verdicts import OUT_OF_TIME, Check, Verification
 from treegames.core.data.observations import Observations
 from treegames.core.files import PathLike, read_bytes
-from treegames.core.rules import index_edges
+from treegames.core.positions import index_edges
 from treegames.core.text import counted, listing
 from treegames.instances.instance_file import Instance
 from treegames.proofs.evidence import FlawedProofError

@@ -104,7 +104,7 @@ class ModelOptions:
 
     def _on_tree(self, problem: "Problem", path: Path) -> "FixedTreeModel | LocalModel":
         from treegames.core.arrays import neighbourhoods
-        from treegames.core.rules import index_edges
+        from treegames.core.positions import index_edges
         from treegames.instances.graphs.named_edges import read_edges
         from treegames.models import FixedTreeModel, LocalModel
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from treegames.core.arrays import Edge, Ints
-from treegames.core.rules import Limit, TreeSpace
+from treegames.core.tree_space import Limit, TreeSpace
 from treegames.proofs.replay.integers import Exact, Ticks
 
 OUT, FREE, IN = -1, 0, 1

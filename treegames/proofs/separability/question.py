@@ -8,7 +8,8 @@ from treegames.core.data.observations import Observations
 from treegames.core.errors import InputError
 from treegames.core.files import Json
 from treegames.core.game import Game
-from treegames.core.rules import EdgeRules, TreeSpace
+from treegames.core.rules import EdgeRules
+from treegames.core.tree_space import TreeSpace
 from treegames.instances.instance_file import Instance
 
 

@@ -20,8 +20,8 @@ from treegames.core.errors import InputError, NoAnswerError
 from treegames.core.files import Json, parse_json
 from treegames.core.monitor import Monitor
 from treegames.core.objective import objective
+from treegames.core.positions import index_edges
 from treegames.core.problem import Problem
-from treegames.core.rules import index_edges
 from treegames.core.text import listing
 from treegames.instances.contents import read_text
 from treegames.proofs.separability.question import Question
