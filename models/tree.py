@@ -87,7 +87,7 @@ class TreeModel(ChoiceModel):
         add_edge_limits(model, problem.trees)
         self._theta = Potentials(model, problem, range(n), edges)
         add_attraction(model, problem, self._theta)
-        hinge = Hinge(model, problem, self._theta, neighbours)
+        hinge = Hinge(model, problem, self._theta, neighbours, self.formulation.sparse)
         model.C = pyo.Param(
             mutable=self._is_mutable, initialize=problem.C, within=pyo.PositiveReals
         )
@@ -171,7 +171,7 @@ def check_size(problem: Problem, formulation: Formulation) -> None:
     check_terms(tree_terms)  # before listing the edges, which alone could take long
     neighbours = {i: tuple(np.flatnonzero(row).tolist()) for i, row in enumerate(allowed)}
     per_entry = LINKS[formulation.link].terms_per_entry
-    check_model_size(problem, neighbours, per_entry=per_entry, others=tree_terms)
+    check_model_size(problem, neighbours, per_entry, tree_terms, formulation.sparse)
 
 
 def objective_at_zero(problem: Problem) -> float:

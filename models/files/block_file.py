@@ -11,7 +11,10 @@ from treegames.models.files.name_map import NameMap
 _MARK = "\\ treegames blocks"
 
 # The first index of each of these is a player. A row goes by the first kind that it holds.
-_OWNED_VARIABLES = ("hinge_slack", "node", "edge", "node_square", "edge_square", "norm")
+_OWNED_VARIABLES = (
+    *("hinge_slack", "support", "switch", "node", "edge"),
+    *("node_square", "edge_square", "norm"),
+)
 
 
 def block_path(model_path: PathLike) -> Path:

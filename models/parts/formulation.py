@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from treegames.core.errors import InputError, require_choice
 from treegames.models.bridge import SOLVERS, Solver, UnsupportedError
@@ -28,7 +29,7 @@ LINKS = {"big-m": links.Link, "cones": links.PerspectiveCones, "cuts": links.Per
 
 @dataclass(frozen=True)
 class Formulation:
-    """How the whole problem is written as one MIP. Its name is "TREE+LINK".
+    """How the whole problem is written as one MIP. Its name is "TREE+LINK[+sparse]".
 
     Attributes
     ----------
@@ -37,10 +38,14 @@ class Formulation:
         (Miller–Tucker–Zemlin) or "subtour" (cuts added on demand).
     link
         "big-m", "cones" (perspective cones) or "cuts" (perspective cuts added on demand).
+    sparse
+        Whether each row's payoffs are written as a change to a similar row's. That takes more
+        variables, but far fewer non-zeros where there are many players.
     """
 
     tree: str = "multiflow"
     link: str = "big-m"
+    sparse: bool = False
 
     def __post_init__(self) -> None:
         require_choice("tree part", self.tree, TREE_PARTS)
@@ -77,7 +82,7 @@ class Formulation:
     @property
     def name(self) -> str:
         """The name that `parse` reads."""
-        return f"{self.tree}+{self.link}"
+        return f"{self.tree}+{self.link}{'+sparse' * self.sparse}"
 
     def suits(self, solver: Solver | str) -> bool:
         """Whether the solver takes this kind of model."""
@@ -95,12 +100,13 @@ class Formulation:
         return self.name
 
 
-def _parts(name: str) -> dict[str, str]:
+def _parts(name: str) -> dict[str, Any]:
     words = [word.strip() for word in name.lower().split("+")]
-    parts = {"tree" if word in TREE_PARTS else "link": word for word in words}
-    if len(parts) != len(words) or not set(words) <= {*TREE_PARTS, *LINKS}:
+    kinds = dict.fromkeys(TREE_PARTS, "tree") | dict.fromkeys(LINKS, "link") | {"sparse": "sparse"}
+    parts = {kinds[word]: word == "sparse" or word for word in words if word in kinds}
+    if len(parts) != len(words):
         raise InputError(
             f"unknown formulation {name!r}; write TREE+LINK, with a tree part from "
-            f"{', '.join(TREE_PARTS)} and a link from {', '.join(LINKS)}"
+            f"{', '.join(TREE_PARTS)} and a link from {', '.join(LINKS)}, and +sparse if you wish"
         )
     return parts

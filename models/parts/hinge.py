@@ -30,10 +30,13 @@ from treegames.core.subproblems import Neighbours
 from treegames.models.bridge.backend import Model
 from treegames.models.parts.linear import linear_sum, linear_value
 from treegames.models.parts.potentials import Potentials
+from treegames.models.parts.running_sums import RunningSums
 
 
 class Hinge:
     """Adds the slacks and their constraints to a block, for the players in `neighbours`.
+
+    If `sparse`, the sums over the neighbours are `RunningSums`.
 
     Attributes
     ----------
@@ -49,14 +52,15 @@ class Hinge:
         problem: Problem,
         theta: Potentials,
         neighbours: Mapping[int, Neighbours],
+        sparse: bool = False,
     ) -> None:
         self._block, self._shared = block, problem.slack == "shared"
-        y = problem.data.actions
+        y, sums = problem.data.actions, RunningSums(block, theta) if sparse else None
         f: dict[tuple[int, int], list[Any]] = {}
         costs: dict[tuple[int, int], float] = {}
         for i, others in neighbours.items():
             rows, shares = _merged_rows(problem.data, i, others)
-            payoffs = _payoffs(problem, theta, i, others, rows)
+            payoffs = _payoffs(theta, i, others, rows, sums)
             for m, share, own in zip(rows.tolist(), shares.tolist(), payoffs, strict=True):
                 f[i, m] = own
                 costs[self._slack_of(i, m)] = problem.unit_cost * (1 if self._shared else share)
@@ -94,21 +98,23 @@ class Hinge:
 
 
 def _payoffs(
-    problem: Problem, theta: Potentials, i: int, neighbours: Neighbours, rows: Ints
+    theta: Potentials, i: int, neighbours: Neighbours, rows: Ints, sums: RunningSums | None
 ) -> Iterator[list[Any]]:
     """For each of the rows m, f_im(a) for every strategy a."""
-    data = problem.data
-    node, edges = theta.nodes[i].tolist(), {j: theta.between(i, j).tolist() for j in neighbours}
+    problem, data, node = theta.problem, theta.problem.data, theta.nodes[i].tolist()
+    edges = {} if sums else {j: theta.between(i, j).tolist() for j in neighbours}
+    if sums:
+        sums.add_player(i, neighbours)
 
-    def payoff(a: int, y: list[int], b: list[float], u: list[float], v: list[float]) -> Any:
-        terms = list(zip(u, node[a], strict=True))
+    def payoff(a: int, m: int, y: list[int], b: list[float], u: list[float], v: list[float]) -> Any:
+        terms = [*zip(u, node[a], strict=True), *(sums.terms(i, m, a, v) if sums else ())]
         for j, edge in edges.items():
             if y[j] != MISSING:
                 terms += zip(v, edge[a][y[j]], strict=True)
         return linear_sum(b[a] / problem.margin, terms)
 
     y, b, u, v = data.actions, data.bias[:, i], data.node_features[:, i], data.edge_features
-    for row in zip(*(part[rows].tolist() for part in (y, b, u, v)), strict=True):
+    for row in zip(rows.tolist(), *(part[rows].tolist() for part in (y, b, u, v)), strict=True):
         yield [payoff(a, *row) for a in range(len(node))]
 
 
