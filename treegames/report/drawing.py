@@ -18,7 +18,7 @@ from treegames.core.text import visible
 from treegames.report.edges import edge_reports
 from treegames.report.figures import INK, MUTED, PALETTE, font_families
 from treegames.report.layout import MAX_DRAWN_PLAYERS, USUAL_SHAPE, place_boxes
-from treegames.report.outline import DOT_TO_NAME, MARK_WIDTH, ROW, Point, Route, outline
+from treegames.report.outline import DOT_TO_NAME, MARGIN, MARK_WIDTH, ROW, Point, Route, outline
 from treegames.result import Result
 
 FONT_SIZE = 10.0
@@ -29,7 +29,6 @@ THINNEST, THICKEST = 0.7, 5.0
 UNMEASURED = 0.3  # without a bootstrap, all edges are drawn as wide as at this stability
 REPEAT_MEANING = "◂ continues from ▸"
 
-_MARGIN = 6.0
 _BOX_PADDING, _STRIP_PADDING = 12.0, 4.0
 _THICKEST_IN_OUTLINE = 3.0
 _PARTY_COLOURS = {
@@ -189,37 +188,30 @@ class Sketch:
         places = place_boxes(self._tree, sizes, gap, shape, clear)
         if any(first) and places[first, 0].mean() > places[:, 0].mean():
             places[:, 0] *= -1  # so that drawings of one chamber face the same way
-        places -= (places - sizes / 2).min(axis=0) - _MARGIN
+        places -= (places - sizes / 2).min(axis=0) - MARGIN
         centres = [(x, y) for x, y in places.tolist()]
         boxes = [
             Box(i, self._labels[i], x, y, float(sizes[i, 0]), self._colours[i])
             for i, (x, y) in enumerate(centres)
         ]
         lines = self._lines([(centres[i], centres[j]) for i, j in self._tree], THICKEST)
-        width, height = ((places + sizes / 2).max(axis=0) + _MARGIN).tolist()
+        width, height = ((places + sizes / 2).max(axis=0) + MARGIN).tolist()
         return Drawing(width, height, boxes, lines, self._groups, THICKEST)
 
     def outline(self, room: float) -> Drawing:
         """Names in columns, no wider than `room` if one column allows it."""
         widths = (self._widths + _STRIP_PADDING).tolist()
         dashed = {edge.ends for edge in self._edges if LOOKS[edge.effect].dashes}
-        found = outline(self._tree, widths, dashed, room - 2 * _MARGIN)
-        repeated, inset = {entry.player for entry in found.entries if entry.is_repeat}, ROW / 2
-
-        def shifted(route: Route) -> Route:
-            return tuple((x + _MARGIN, y + inset) for x, y in route)
-
-        boxes = []
+        found = outline(self._tree, widths, dashed, room)
+        repeated, boxes = {entry.player for entry in found.entries if entry.is_repeat}, []
         for i, x, y, is_repeat in sorted(found.entries, key=lambda e: (e.is_repeat, e.player)):
             name, width = self._labels[i], widths[i] + MARK_WIDTH * (i in repeated)
             label = f"◂ {name}" if is_repeat else f"{name} ▸" if i in repeated else name
-            (dot,) = shifted(((x, y),))
-            centre = dot[0] + DOT_TO_NAME + width / 2, dot[1]
-            boxes.append(Box(i, label, *centre, width, self._colours[i], ROW - 1.5, dot, is_repeat))
-        routes = [shifted(found.strokes[ends]) for ends in self._tree]
-        size = found.width + 2 * _MARGIN, found.height + 2 * inset
-        stems = [Line(shifted(route), _STEM, THINNEST) for route in found.stems.values()]
-        lines = self._lines(routes, _THICKEST_IN_OUTLINE)
+            place = x + DOT_TO_NAME + width / 2, y, width
+            boxes.append(Box(i, label, *place, self._colours[i], ROW - 1.5, (x, y), is_repeat))
+        stems = [Line(route, _STEM, THINNEST) for route in found.stems.values()]
+        lines = self._lines([found.strokes[ends] for ends in self._tree], _THICKEST_IN_OUTLINE)
+        size = found.width, found.height
         return Drawing(*size, boxes, lines, self._groups, _THICKEST_IN_OUTLINE, stems)
 
     def _lines(self, routes: list[Route], thickest: float) -> list[Line]:

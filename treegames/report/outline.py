@@ -18,11 +18,12 @@ from treegames.core.arrays import Tree
 Point: TypeAlias = tuple[float, float]
 Route: TypeAlias = tuple[Point, ...]
 
+MARGIN = 6.0
 ROW = 13.0
 DOT_TO_NAME = 5.0
 MARK_WIDTH = 9.0  # of the arrow beside a name that is repeated
 
-_INDENT, _BEND, _GUTTER = 10.0, 4.5, 9.0
+_INDENT, _BEND, _GUTTER, _TOP = 10.0, 4.5, 9.0, ROW / 2
 _LONGER = 9.0  # for an edge whose dashes must show
 _FLATTEST = 0.55  # height over width
 
@@ -59,7 +60,7 @@ def outline(
     """The lowest outline no wider than `room`, or else one column. `widths` are the names'."""
     steps = _reading_order(len(widths), tree)
     area = ROW * (sum(widths) + len(widths) * (2 * _INDENT + _GUTTER))
-    height = max(math.sqrt(_FLATTEST * area), area / room / 1.5, 8 * ROW)
+    height = max(math.sqrt(_FLATTEST * area), area / (room - 2 * MARGIN) / 1.5, 8 * ROW)
     while True:
         flowed = _flow(steps, widths, dashed, height)
         if flowed.width <= room or height > len(widths) * 2 * (ROW + _LONGER):
@@ -92,12 +93,12 @@ def _flow(
 ) -> Outline:
     """Fill columns of about this height, one after another."""
     page, column = Outline(), dict[int, Entry]()
-    left = y = 0.0
+    left, y = MARGIN, _TOP
 
     def add(entry: Entry) -> None:
         page.entries.append(entry)
         column[entry.player] = entry
-        page.height = max(page.height, entry.y)
+        page.height = max(page.height, entry.y + _TOP)
 
     def right_edge() -> float:
         """Room is kept for a mark beside all who have children, since any may be repeated."""
@@ -106,8 +107,8 @@ def _flow(
 
     parents = {step.parent for step in steps}
     for player, parent, is_indented in steps:
-        if y + ROW * (1 + (parent not in column)) > height:
-            left, y = right_edge() + _GUTTER, 0.0
+        if y + ROW * (1 + (parent not in column)) > _TOP + height:
+            left, y = right_edge() + _GUTTER, _TOP
             column.clear()
         if parent not in column:
             y += 1.3 * ROW * bool(column)
@@ -126,5 +127,5 @@ def _flow(
         if page.strokes[edge][0][1] > above.y + 1:
             page.stems[above] = (above.x, above.y), page.strokes[edge][0]
         add(Entry(player, x, y))
-    page.width = right_edge()
+    page.width = right_edge() + MARGIN
     return page
