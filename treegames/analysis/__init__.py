@@ -6,14 +6,18 @@ Start with `situation`, the payoff tables that every question reads.
 from treegames.analysis.export import edge_table, export_game
 from treegames.analysis.fit.evidence import EdgeEvidence, edge_evidence
 from treegames.analysis.fit.prediction import Maximum, Prediction, maximise_potential, predict
-from treegames.analysis.fit.realism import Realism, realism
+from treegames.analysis.fit.realism import Realism, Traits, realism, traits
 from treegames.analysis.fit.scores import PlayerFit, Scores, player_fit, score
-from treegames.analysis.fit.traits import Traits, traits
 from treegames.analysis.influence.most_influential import Influence, most_influential
 from treegames.analysis.influence.what_if import Move, Response, Tally, WhatIf, what_if
 from treegames.analysis.nash.counting import Equilibria, equilibria
-from treegames.analysis.nash.deviations import Deviation, ProfileCheck, check_profile
-from treegames.analysis.nash.dynamics import Outcomes, sample_dynamics
+from treegames.analysis.nash.dynamics import (
+    Deviation,
+    Outcomes,
+    ProfileCheck,
+    check_profile,
+    sample_dynamics,
+)
 
 __all__ = [
     "Deviation",

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from treegames.analysis.fit.realism import Realism
-from treegames.analysis.fit.traits import FAR_APART, Traits
+from treegames.analysis.fit.realism import FAR_APART, Realism, Traits
 from treegames.core.game import Game
 from treegames.core.text import listing
 from treegames.report.wording import percent

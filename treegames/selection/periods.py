@@ -149,8 +149,9 @@ def compare_periods(
     learner
         For all those trees, with the same default as in `assess`.
     """
-    _check_repeats("replicates", replicates, 2)
-    _check_repeats("shuffles", shuffles, FEWEST_SHUFFLES)
+    for what, n, least in (("replicates", replicates, 2), ("shuffles", shuffles, FEWEST_SHUFFLES)):
+        if not least <= n <= MAX_REPEATS:
+            raise InputError(f"the {what} must be from {least} to {MAX_REPEATS:,}, not {n}")
     periods = (before, after)
     games = [period.game if isinstance(period, Result) else period for period in periods]
     shared = _shared_players(games[0].roster, games[1].roster)
@@ -196,11 +197,6 @@ def compare_periods(
     kept = described(old.keys() & new.keys(), (1, 1))
     gained, lost = described(new.keys() - old, (-1, 1)), described(old.keys() - new, (1, -1))
     return Changes(kept, gained, lost, left, joined, _overlap(old, new), noise)
-
-
-def _check_repeats(what: str, given: int, least: int) -> None:
-    if not least <= given <= MAX_REPEATS:
-        raise InputError(f"the {what} must be from {least} to {MAX_REPEATS:,}, not {given}")
 
 
 def _shared_players(first: Roster, second: Roster) -> tuple[list[int], list[int]]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, fields, replace
 from pydantic import NonNegativeFloat, TypeAdapter, ValidationError
 
 from treegames.analysis.fit.evidence import BY_CHANCE, EdgeEvidence
+from treegames.analysis.fit.realism import Traits
 from treegames.analysis.fit.scores import Count, PlayerFit, Share
-from treegames.analysis.fit.traits import Traits
 from treegames.core.game import Game
 from treegames.result import RESULT_FORMAT, Details, Result
 from treegames.selection.chance import ChanceTest

@@ -4,7 +4,7 @@ from games import brute_force_equilibria, random_game
 
 from treegames import Game, InputError, Observations, Roster
 from treegames.analysis import what_if
-from treegames.analysis.influence.threshold import Threshold
+from treegames.analysis.influence.what_if import Threshold
 from treegames.core.data.observations import Source
 
 # b follows a, and c follows b. d and e keep to nay, whatever c does.

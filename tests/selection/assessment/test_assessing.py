@@ -7,8 +7,7 @@ from support import data_file, observations, random_problem
 from treegames import Game, InputError, Observations, Roster, learn, read
 from treegames.analysis import score
 from treegames.selection import assess, independent_players
-from treegames.selection.assessment.ideal_points import fit_ideal_points
-from treegames.selection.assessment.yardsticks import ideal_points
+from treegames.selection.assessment.yardsticks import fit_ideal_points, ideal_points
 
 
 def test_fit_by_hand():

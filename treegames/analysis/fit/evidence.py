@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from scipy.special import chdtrc
 
+from treegames.analysis.fit.realism import traits
 from treegames.analysis.fit.scores import Count, Share, player_fit
-from treegames.analysis.fit.traits import traits
 from treegames.analysis.labels import align
 from treegames.core.arrays import Floats
 from treegames.core.data.observations import MISSING, Observations

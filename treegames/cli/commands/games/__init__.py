@@ -1,1 +1,1 @@
-"""The commands that show a learned game or question it. Start with `equilibria`."""
+"""The commands that show a learned game or question it. Start with `nash`."""

@@ -21,7 +21,7 @@ from treegames.core.text import listing
 if TYPE_CHECKING:
     from treegames.analysis import Response, Tally, WhatIf
     from treegames.core.data.roster import Roster
-    from treegames.selection.second_opinions import SecondOpinions
+    from treegames.selection.confidence import SecondOpinions
 
 _RUNS_IN_A_REFIT = 21
 _OUTCOMES_SHOWN = 4
@@ -62,7 +62,7 @@ def whatif(
     """Start from a real vote, hold some members, and see who follows and whether it passes."""
     from treegames.analysis import what_if
     from treegames.core.data.observations import MISSING
-    from treegames.selection.second_opinions import second_opinions
+    from treegames.selection.confidence import second_opinions
 
     if action is not None and threshold is None:
         raise InputError("--for goes with --threshold")
