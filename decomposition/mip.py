@@ -192,6 +192,7 @@ def solver_details(
     return {
         "formulation": formulation.name,
         "nodes": rounds.nodes,
+        "cuts": rounds.cuts,
         "root_bound": rounds.root_bound and rounds.root_bound * unit,
         "integer_rounds": rounds.integer_rounds,
         "model_size": asdict(rounds.size) if rounds.size and rounds.integer_rounds else None,

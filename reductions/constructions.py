@@ -138,6 +138,22 @@ def _paper_instance(graph: Graph, degree: int) -> Instance:
     )
 
 
+def graph_of(instance: Instance) -> Graph:
+    """The graph that a "complete" or "learning" instance was reduced from, read from its rows."""
+    _check_reduced(instance)
+    data, n, meta = instance.data, instance.data.n_players, instance.meta
+    if _is_for_learning(instance):
+        is_edge = data.bias[-n:, :, 0] == 2
+    else:
+        is_edge = data.bias[2 * n + 1 : 3 * n + 1, :, 1] == -1
+    graph: Graph = nx.empty_graph(data.players)
+    graph.add_edges_from((data.players[i], data.players[j]) for i, j in np.argwhere(is_edge))
+    again = reduce_graph(graph, meta["degree"], construction=meta["construction"])
+    if again.data.checksum != data.checksum:
+        raise InputError("the instance's rows are not those of its construction")
+    return graph
+
+
 def tree_to_game(instance: Instance, tree: "nx.Graph[Any] | Iterable[Iterable[Any]]") -> Game:
     """The separating or optimal game that a spanning tree gives, for a reduced instance.
 

@@ -77,6 +77,7 @@ class Details(TypedDict, total=False):
 
     formulation: str
     integer_rounds: int
+    cuts: dict[str, int]  # how many each separator added
     model_size: dict[str, int] | None
     solver_seconds: float
     model_bound: float | None

@@ -23,11 +23,14 @@ class LazyPart:
     ----------
     cuts
         The list that `separate` adds to, if it adds any.
+    label
+        What they are called in counts of cuts.
     doubt
         Why a solver's bound is not to be believed, if it is not.
     """
 
     cuts: Any = None
+    label = "other"
     doubt: str | None = None
 
     def __init__(self, block: Model) -> None:
@@ -80,6 +83,10 @@ class LazyModel:
     def adds_cuts(self) -> bool:
         """Whether the model is only a relaxation until it has the right cuts."""
         return any(part.cuts is not None for part in self.parts)
+
+    def count_cuts(self) -> dict[str, int]:
+        """How many cuts of each kind it holds."""
+        return {part.label: len(part.cuts) for part in self.parts if part.cuts is not None}
 
     def add_cuts(self) -> int:
         """Add cuts that the variables' values violate, and return how many."""

@@ -1,6 +1,6 @@
 """What a solver can take, and what comes back from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal, TypeAlias
 
@@ -82,6 +82,8 @@ class Outcome:
         Its bound before it began to branch, where it reports one.
     nodes
         Branch-and-bound nodes; None if the solver does not count them.
+    cuts
+        How many each of our separators added. The solver's own are not counted.
     integer_rounds
         How often an integer model was solved; more than once if it needed cuts.
     message
@@ -95,6 +97,7 @@ class Outcome:
     bound: float | None = None
     root_bound: float | None = None
     nodes: int | None = 0
+    cuts: dict[str, int] = field(default_factory=dict, hash=False)
     integer_rounds: int = 0
     message: str = ""
     solver: str = ""

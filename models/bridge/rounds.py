@@ -60,7 +60,7 @@ class Rounds(ABC):
         on_progress: OnProgress | None,
     ) -> None:
         self._lazy, self._solve, self._unit, self._on_progress = model, solve, unit, on_progress
-        self._bound = -math.inf
+        self._bound, self._first_cuts = -math.inf, model.count_cuts()
         self.value = math.inf
         self.root_bound: float | None = None
         self.outcomes: list[Outcome] = []
@@ -85,6 +85,12 @@ class Rounds(ABC):
         """Branch-and-bound nodes in all rounds; None if the solver does not count them."""
         counts = [one.nodes for one in self.outcomes if one.integer_rounds]
         return None if set(counts) == {None} else sum(filter(None, counts))
+
+    @property
+    def cuts(self) -> dict[str, int]:
+        """How many cuts each separator has added."""
+        counts = self._lazy.count_cuts().items()
+        return {label: count - self._first_cuts.get(label, 0) for label, count in counts}
 
     def closed(self, gap: float, absolute: float = 0.0) -> bool:
         """Whether the best solution is proved to within `gap`, plus an absolute allowance."""
@@ -118,6 +124,7 @@ class Rounds(ABC):
             bound=bound,
             root_bound=root_bound,
             nodes=self.nodes,
+            cuts=self.cuts,
             integer_rounds=len(integer),
             size=(integer or [last])[-1].size,
             build_seconds=math.fsum(one.build_seconds for one in self.outcomes),

@@ -154,6 +154,8 @@ class SubtourCuts(LazyPart):
     Source: the set-packing formulations in Abdelmaguid's survey.
     """
 
+    label = "subtour"
+
     def __init__(self, block: Model, n: int) -> None:
         super().__init__(block)
         self._n = n

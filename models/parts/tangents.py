@@ -44,6 +44,8 @@ class Tangents(LazyPart):
     programs, Mathematical Programming, 2006.
     """
 
+    label = "perspective"
+
     def __init__(self, block: Model, model: Model, edge_weight: float, big_m: Any) -> None:
         super().__init__(block)
         self._big_m = big_m
