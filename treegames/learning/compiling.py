@@ -28,9 +28,8 @@ from treegames.kernels.compiler import needs_compiling
 def tiny_problem(strategies: int = 2) -> Problem:
     """Six players and twenty random rows."""
     roster = Roster(list("abcdef"), [list(range(strategies))] * 6)
-    return Problem(
-        Observations(roster, np.random.default_rng(0).integers(strategies, size=(20, 6)))
-    )
+    actions = np.random.default_rng(0).integers(strategies, size=(20, 6))
+    return Problem(Observations(roster, actions))
 
 
 def tree_fits() -> None:
@@ -64,9 +63,7 @@ def start_process(
     return process
 
 
-@functools.cache
-def _start_once(*jobs: Callable[[], None]) -> object:
-    return start_process(*jobs)
+_start_once = functools.cache(start_process)
 
 
 def compile_in_background(n_players: int, relaxation: str) -> None:

@@ -1,9 +1,9 @@
 """Picks a method, runs it, and scores its answer."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from treegames.core.arrays import Tree
@@ -14,7 +14,7 @@ from treegames.core.game import Game
 from treegames.core.methods import GIVEN_TREE, METHODS, taking
 from treegames.core.monitor import Monitor, Progress
 from treegames.core.objective import objective
-from treegames.core.positions import index_edges
+from treegames.core.positions import Edges, index_edges
 from treegames.core.problem import Problem, Slack
 from treegames.core.rules import EdgeRules
 from treegames.decomposition.baselines.chow_liu import chow_liu_tree
@@ -36,98 +36,6 @@ if TYPE_CHECKING:
 _log = logging.getLogger("treegames")
 
 
-@dataclass(frozen=True)
-class _Request:
-    """What a method is told. `solver` is None for the native one."""
-
-    problem: Problem
-    plan: Plan
-    solver: "Solver | None"
-    tree: Tree | None
-    paper: PaperSettings
-    formulation: "Formulation | str | None"
-    warm_start: bool
-    executor: Executor | None
-    monitor: Monitor
-    parameters: SolverParameters | None
-
-
-def _search(request: _Request) -> Answer:
-    return _prove(replace(request, plan=replace(request.plan, prove=False)))
-
-
-def _prove(request: _Request) -> Answer:
-    if request.plan.threads > 1:
-        compile_in_background(request.problem.n_players, request.plan.relaxation)
-    return search_and_prove(request.problem, request.plan, request.monitor, request.parameters)
-
-
-def _enumerate(request: _Request) -> Answer:
-    return enumerate_trees(request.problem, request.plan.top, request.plan.threads, request.monitor)
-
-
-def _paper(request: _Request) -> Answer:
-    given = (request.problem, request.paper, request.monitor, request.tree)
-    return run_algorithm_1(*given, solver=request.solver, executor=request.executor)
-
-
-def _fit(request: _Request) -> Answer:
-    """Fit the given tree, or else Chow-Liu's."""
-    if request.tree is None:
-        request.problem.trees.refuse_side_constraints("chow-liu")
-    tree = request.tree or chow_liu_tree(request.problem, request.monitor)
-    game = Players(request.problem, request.solver, monitor=request.monitor).solver.fit(tree)
-    return Answer(game, stopped=request.monitor.stop)
-
-
-def _mip(request: _Request) -> Answer:
-    from treegames.decomposition.mip import SolverFailedError, solve_mip
-    from treegames.models import Formulation
-    from treegames.models.tree import check_size
-
-    assert request.solver is not None
-    problem, quick = request.problem, Plan(prove=False, effort=0, start=request.plan.start)
-    formulation = Formulation.parse(request.formulation, request.solver)
-    check_size(problem, formulation)  # before the search for a start
-    fit, start = NativeSubproblems(problem, request.monitor).fit, None
-    if request.warm_start:
-        start = search_and_prove(problem, quick, request.monitor).game
-    elif quick.start is not None:
-        start = fit(quick.start)
-    try:
-        return solve_mip(
-            problem,
-            formulation=formulation,
-            solver=request.solver,
-            start=start,
-            gap=request.plan.gap,
-            monitor=request.monitor,
-            fit=fit,
-        )
-    except SolverFailedError as error:
-        _log.error("%s; the best tree so far is kept", error)
-        return Answer(fit(error.tree))
-
-
-def _structured(request: _Request) -> Answer:
-    from treegames.decomposition.baselines.max_margin_tree import learn_max_margin_tree
-
-    return learn_max_margin_tree(request.problem, seed=request.plan.seed, monitor=request.monitor)
-
-
-_RUNNERS: dict[str, Callable[[_Request], Answer]] = {
-    "auto": _prove,
-    "paper": _paper,
-    "search": _search,
-    "exact": _prove,
-    "mip": _mip,
-    "enumerate": _enumerate,
-    "chow-liu": _fit,
-    "structured": _structured,
-    GIVEN_TREE.name: _fit,
-}
-
-
 def learn(
     data: Any,
     *,
@@ -138,8 +46,8 @@ def learn(
     slack: Slack | None = None,
     attractive: bool | None = None,
     rules: EdgeRules | None = None,
-    tree: Iterable[Iterable[str | int]] | None = None,
-    start: Iterable[Iterable[str | int]] | Result | None = None,
+    tree: Edges | None = None,
+    start: Edges | Result | None = None,
     time_limit: float | None = None,
     gap: float = 1e-6,
     seed: int = 0,
@@ -177,7 +85,7 @@ def learn(
         As in `Problem`. Those left out come from `data`, or take their defaults.
     tree
         Pairs of names or positions: fit this tree instead of looking for one; by ADMM under
-        "paper".
+        "paper". Numbers count as names if all of them name players.
     start
         A tree, or an earlier result, for "auto", "search", "exact" or "mip" to begin with. The
         answer is never worse.
@@ -245,35 +153,89 @@ def learn(
     if solver_options and solver == "native":
         raise InputError("solver options need a general solver, such as highs")
     check_writable(certificate, resume)
-    threads = core_count() if jobs is None else jobs
-    request = _Request(
-        problem,
-        Plan(
-            gap=gap,
-            top=top,
-            effort=effort,
-            seed=seed,
-            threads=threads,
-            start=None if start is None else _given_tree(problem, start),
-            certificate=certificate,
-            relaxation=relaxation,
-            resume=resume,
-            executor=executor,
-        ),
-        _general_solver(solver, jobs, seed, solver_options),
-        None if tree is None else _given_tree(problem, tree),
-        paper or PaperSettings(),
-        formulation,
-        warm_start,
-        executor,
-        Monitor(facts.seconds if time_limit is None else time_limit, on_progress),
-        parameters,
+    plan = Plan(
+        prove=method != "search",
+        gap=gap,
+        top=top,
+        effort=effort,
+        seed=seed,
+        threads=core_count() if jobs is None else jobs,
+        start=None if start is None else _given_tree(problem, start),
+        certificate=certificate,
+        relaxation=relaxation,
+        resume=resume,
+        executor=executor,
     )
-    with request.monitor.catching_interrupts():
-        answer = _RUNNERS[facts.name](request)
+    general = _general_solver(solver, jobs, seed, solver_options)
+    fixed = None if tree is None else _given_tree(problem, tree)
+    monitor = Monitor(facts.seconds if time_limit is None else time_limit, on_progress)
+    with monitor.catching_interrupts():
+        match facts.name:
+            case "auto" | "exact" | "search":
+                if plan.threads > 1:
+                    compile_in_background(problem.n_players, relaxation)
+                answer = search_and_prove(problem, plan, monitor, parameters)
+            case "paper":
+                answer = run_algorithm_1(
+                    problem, paper, monitor, fixed, solver=general, executor=executor
+                )
+            case "mip":
+                answer = _mip(problem, plan, monitor, general, formulation, warm_start)
+            case "enumerate":
+                answer = enumerate_trees(problem, top, plan.threads, monitor)
+            case "structured":
+                from treegames.decomposition.baselines.max_margin_tree import learn_max_margin_tree
+
+                answer = learn_max_margin_tree(problem, seed=seed, monitor=monitor)
+            case "chow-liu" | GIVEN_TREE.name:
+                answer = _fit(problem, fixed, monitor, general)
         if isinstance(start, Result) and answer.stopped:
             answer = _no_worse(problem, answer, start.game)
-        return score_answer(problem, answer, facts.name, solver, gap, request.monitor)
+        return score_answer(problem, answer, facts.name, solver, gap, monitor)
+
+
+def _fit(problem: Problem, tree: Tree | None, monitor: Monitor, solver: "Solver | None") -> Answer:
+    """Fit the given tree, or else Chow-Liu's."""
+    if tree is None:
+        problem.trees.refuse_side_constraints("chow-liu")
+        tree = chow_liu_tree(problem, monitor)
+    return Answer(Players(problem, solver, monitor=monitor).solver.fit(tree), stopped=monitor.stop)
+
+
+def _mip(
+    problem: Problem,
+    plan: Plan,
+    monitor: Monitor,
+    solver: "Solver | None",
+    given: "Formulation | str | None",
+    warm_start: bool,
+) -> Answer:
+    from treegames.decomposition.mip import SolverFailedError, solve_mip
+    from treegames.models import Formulation
+    from treegames.models.tree import check_size
+
+    assert solver is not None
+    formulation = Formulation.parse(given, solver)
+    check_size(problem, formulation)  # before the search for a start
+    fit, start = NativeSubproblems(problem, monitor).fit, None
+    if warm_start:
+        quick = Plan(prove=False, effort=0, start=plan.start)
+        start = search_and_prove(problem, quick, monitor).game
+    elif plan.start is not None:
+        start = fit(plan.start)
+    try:
+        return solve_mip(
+            problem,
+            formulation=formulation,
+            solver=solver,
+            start=start,
+            gap=plan.gap,
+            monitor=monitor,
+            fit=fit,
+        )
+    except SolverFailedError as error:
+        _log.error("%s; the best tree so far is kept", error)
+        return Answer(fit(error.tree))
 
 
 def _pose(data: Any, **given: Any) -> Problem:
@@ -296,18 +258,16 @@ def _general_solver(
 
 def _no_worse(problem: Problem, answer: Answer, start: Game) -> Answer:
     """Keep the start's own game if the time ran out before its tree was fitted as well again."""
-    try:
-        is_better = objective(problem, exactly_feasible(problem, start)) < objective(
-            problem, answer.game
-        )
-    except InputError:  # it was learned for other strategies or features
+    if start.roster != problem.data.roster:
         return answer
-    return (
-        replace(answer, game=start) if is_better and start.roster == problem.data.roster else answer
-    )
+    try:
+        earlier = objective(problem, exactly_feasible(problem, start))
+    except InputError:  # it was learned for other features
+        return answer
+    return replace(answer, game=start) if earlier < objective(problem, answer.game) else answer
 
 
-def _given_tree(problem: Problem, given: Iterable[Iterable[str | int]] | Result) -> Tree:
+def _given_tree(problem: Problem, given: Edges | Result) -> Tree:
     tree = index_edges(problem.data.roster, given.edges if isinstance(given, Result) else given)
     if flaw := problem.trees.flaw(tree):
         raise InputError(f"the given tree is not allowed: {flaw}")
