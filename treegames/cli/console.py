@@ -1,6 +1,7 @@
 """Terminal output. Answers go to standard output; progress and notes go to standard error."""
 
 import logging
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -28,7 +29,7 @@ _IN_ASCII = {
 }
 
 
-def encodable(text: str, stream: TextIO) -> str:
+def _encodable(text: str, stream: TextIO) -> str:
     """Spell out the characters that a stream's encoding lacks, as a Windows pipe's does."""
     if text.isascii():
         return text
@@ -39,9 +40,46 @@ def encodable(text: str, stream: TextIO) -> str:
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
+def _discard(descriptor: int) -> None:
+    """Send all further output on `descriptor` nowhere, a solver's own included."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    if nowhere != descriptor:
+        os.dup2(nowhere, descriptor)
+        os.close(nowhere)
+    os.set_inheritable(descriptor, True)
+
+
+class PatientStream:
+    """A standard stream that takes any text, and remembers a failure to write without raising."""
+
+    def __init__(self, stream: TextIO | None, descriptor: int) -> None:
+        if stream is None:  # closed: the next file to be opened would take its descriptor
+            _discard(descriptor)
+            stream = os.fdopen(descriptor, "w", encoding="utf-8", closefd=False)
+        self._stream = stream
+        self.failure: OSError | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        self._attempt(self._stream.write, _encodable(text, self._stream))
+        return len(text)
+
+    def flush(self) -> None:
+        self._attempt(self._stream.flush)
+
+    def _attempt(self, action: Callable[..., object], *text: str) -> None:
+        try:
+            action(*text)
+        except OSError as error:
+            self.failure = error
+            _discard(self._stream.fileno())
+
+
 def printable(text: object) -> str:
     """Spell out control characters, and any that the terminal cannot encode."""
-    return encodable(visible(text), sys.stdout)
+    return _encodable(visible(text), sys.stdout)
 
 
 def say(*lines: str) -> None:

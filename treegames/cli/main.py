@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
-from typing import Annotated
+from typing import Annotated, TextIO, cast
 
 import typer
 
@@ -15,8 +16,8 @@ from treegames.cli.commands.instances import generate, library, separate
 from treegames.cli.commands.learning import checker, inspect, learn, verify
 from treegames.cli.commands.solvers import compare, compile, doctor, export
 from treegames.cli.options.common import HeadedCommand, HeadedGroup
-from treegames.cli.process import losing_nothing
 from treegames.core.errors import TreegamesError
+from treegames.core.monitor import sigterm_as_ctrl_c
 
 INTERRUPTED = 130
 
@@ -108,9 +109,26 @@ def _commands() -> Callable[..., int | None]:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit code."""
+    """Run one command, and return its exit code.
+
+    The command saves its files whatever becomes of its streams, and on SIGTERM as on Ctrl-C.
+    """
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    return losing_nothing(lambda: _run(arguments))
+    output, errors = console.PatientStream(sys.stdout, 1), console.PatientStream(sys.stderr, 2)
+    with (
+        sigterm_as_ctrl_c(),
+        redirect_stdout(cast(TextIO, output)),
+        redirect_stderr(cast(TextIO, errors)),
+        console.showing_notes() as notes,
+    ):
+        code = _run(arguments) or int(notes.showed_error)
+        output.flush()
+        # A reader that has left, as `head` does, has all that it wanted.
+        if output.failure and not isinstance(output.failure, BrokenPipeError):
+            console.note(f"error: cannot write to standard output: {output.failure.strerror}")
+            code = code or 1
+        errors.flush()
+    return code
 
 
 def _run(arguments: list[str]) -> int:

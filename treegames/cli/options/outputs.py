@@ -58,10 +58,9 @@ def _was_learned_from(result: PathLike, file: PathLike) -> bool:
             return False
         with RESULT_FORMAT.decoding(read_json(result), result) as saved:
             options = saved["read_options"]
-            lists = [options[name] for name in FILE_OPTIONS if isinstance(options.get(name), str)]
-            if Path(file).name in {
-                Path(one).name for one in [*saved.get("data_files", ()), *lists]
-            }:
+            names = [options[name] for name in FILE_OPTIONS if isinstance(options.get(name), str)]
+            names += saved.get("data_files", ())
+            if Path(file).name in [Path(one).name for one in names]:
                 return True
             return bool(read_again(file, options, saved).data.checksum == saved["data_checksum"])
     return False
