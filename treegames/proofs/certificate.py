@@ -5,12 +5,17 @@ After one line of JSON comes a gzip stream, of one or more members, that holds t
 
 import json
 import os
+import struct
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
+from treegames.core.arrays import Floats, Ints
 from treegames.core.errors import InputError, NoAnswerError
 from treegames.core.files import (
     Format,
@@ -21,8 +26,7 @@ from treegames.core.files import (
     parse_json,
 )
 from treegames.core.limits import check_limit
-from treegames.proofs import version_1
-from treegames.proofs.evidence import Step
+from treegames.proofs.evidence import PerspectiveEvidence, Step
 from treegames.proofs.grid import Grid
 from treegames.proofs.records import (
     RecordReader,
@@ -36,6 +40,8 @@ CERTIFICATE_FORMAT = Format("treegames-certificate", 3)
 MAX_CERTIFICATE_BYTES = 2**32
 
 _LONGEST_HEADER = 2**27
+_LENGTH, _COUNT = struct.Struct("<I"), struct.Struct("<Q")
+_HEAD = struct.Struct("<q5q")  # in version 1: the parent, then the lengths of five arrays
 
 
 @dataclass(frozen=True)
@@ -144,7 +150,7 @@ class CertificateReader:
         """The steps in order. The problem's sizes limit those of their arrays."""
         most_entries = largest_array(grid, edge_features, limits)
         if self.version == 1:
-            steps = version_1.read_steps(self._file, grid, most_entries)
+            steps = _steps_of_version_1(self._file, grid, most_entries)
         else:
             size = os.fstat(self._file.fileno()).st_size
             steps = RecordReader(self._file, size, most_entries).steps()
@@ -164,3 +170,35 @@ def reading_certificate(path: PathLike) -> Iterator[CertificateReader]:
             yield CertificateReader(file, path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _steps_of_version_1(file: BinaryIO, grid: Grid, most_entries: int) -> Iterator[Step]:
+    """Version 1 holds α as doubles. Damage raises as it does in `records`.
+
+    Each step is a 4-byte length and that many zlib-compressed bytes. A zero length and the 8-byte
+    number of steps end the file. All numbers are little-endian.
+    """
+    count, most_bytes = 0, _HEAD.size + 8 * most_entries
+    while length := _LENGTH.unpack(file.read(_LENGTH.size))[0]:
+        unpacker = zlib.decompressobj()
+        content = unpacker.decompress(file.read(min(length, 2 * most_bytes)), most_bytes)
+        parent, *sizes = _HEAD.unpack_from(content)
+        numbers = np.frombuffer(content, "<f8", offset=_HEAD.size)
+        if not unpacker.eof or min(sizes) < 0 or sum(sizes) != len(numbers):
+            raise ValueError("its arrays are incomplete")
+        decision, hinge, attraction, degree, fixings = np.split(numbers, np.cumsum(sizes[:-1]))
+        evidence = None
+        if hinge.size or degree.size:
+            on_grid = grid.stored(hinge.reshape(grid.shape))
+            evidence = PerspectiveEvidence(*on_grid, attraction.reshape(-1, 6), degree)
+        (decided,) = map(tuple, _edges(decision).tolist()) if decision.size else (None,)
+        yield Step(parent, decided, evidence, _edges(fixings))
+        count += 1
+    if (listed := _COUNT.unpack(file.read(_COUNT.size + 1))[0]) != count:
+        raise ValueError(f"it should have {listed} steps")
+
+
+def _edges(numbers: Floats) -> Ints:
+    if not np.all((np.abs(numbers) < 2**31) & (numbers == np.round(numbers))):
+        raise ValueError("an edge is not given by whole numbers")
+    return numbers.astype(np.int64).reshape(-1, 3)
