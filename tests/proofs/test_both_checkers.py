@@ -275,9 +275,9 @@ def test_the_samples_open_whole_and_pass_both(version, tmp_path):
     )
     result = Result.load(saved)
     data = read(SAMPLES / "votes.csv", **result.read_options)
-    assert (result.multipliers.neighbourhoods.roles is not None) == (version == 3)
+    assert (result.multipliers.unpacked(10**6).roles is not None) == (version == 3)
     assert result.to_json()["multipliers"] == json.loads(saved.read_text())["multipliers"]
-    assert len(result.multipliers.neighbourhoods.partitions) == data.n_players
+    assert len(result.multipliers.unpacked(10**6).partitions) == data.n_players
     assert verify(data, result, certificate).complete
     save_instance(Instance(data), tmp_path / "instance.json")
     assert standalone.main([tmp_path / "instance.json", saved, certificate]) == 0

@@ -94,7 +94,7 @@ def test_a_result_keeps_its_neighbourhoods(tmp_path):
     result.save(tmp_path / "result.json")
     loaded = Result.load(tmp_path / "result.json")
     assert loaded == result
-    unpacked = loaded.multipliers.neighbourhoods.partitions
+    unpacked = loaded.multipliers.unpacked(10**6).partitions
     for found, given in zip(unpacked, evidence.partitions, strict=True):
         assert np.array_equal(found.numerators, given.numerators)
     assert bound > 0

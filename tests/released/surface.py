@@ -50,7 +50,7 @@ PLUMBING = {
     *("NeighbourhoodModel.parts", "Phase1Model.parts", ".potentials_"),
     *("TreeModel.parts", "TreeModel.suiting", "TreeModel.formulation_on"),
     *("Session.__init__", "Equilibria.__init__", "TreeSpace.__init__", ".refuse_side_constraints"),
-    *("Multipliers.neighbourhoods", "Multipliers.of_neighbourhoods", "Multipliers.unpacked"),
+    *("Multipliers.of_neighbourhoods", "Multipliers.unpacked"),
 }
 
 

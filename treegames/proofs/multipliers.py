@@ -9,13 +9,7 @@ import numpy as np
 from treegames.core.arrays import Floats, Ints
 from treegames.core.files import Json
 from treegames.proofs.evidence import FlawedProofError, NeighbourhoodEvidence, Step
-from treegames.proofs.records import (
-    MAX_STEP_BYTES,
-    RecordReader,
-    RecordWriter,
-    compressor,
-    flawed_if_damaged,
-)
+from treegames.proofs.records import RecordReader, RecordWriter, compressor, flawed_if_damaged
 
 _WIDTHS = {"hinge": 4, "attraction": 6, "degree": 2, "limits": 2}
 
@@ -37,7 +31,7 @@ class Multipliers:
     limits
         Lines (limit, y), for the edge limits: y > 0 prices `at_most`, and y < 0 `at_least`.
     packed
-        In their place, `neighbourhoods` as the compressed records of a one-step certificate.
+        In their place, neighbourhood evidence as the compressed records of a one-step certificate.
     row_classes
         With those, the class of each row of the data; −1 for a row that does not count.
     """
@@ -58,13 +52,8 @@ class Multipliers:
         no_lines = np.empty((0, _WIDTHS["hinge"]))
         return cls(no_lines, packed=packed, row_classes=tuple(map(int, row_classes)))
 
-    @property
-    def neighbourhoods(self) -> NeighbourhoodEvidence | None:
-        """The evidence for a neighbourhood bound. Each call unpacks it anew."""
-        return None if self.packed is None else self.unpacked(MAX_STEP_BYTES)
-
     def unpacked(self, most_entries: int) -> NeighbourhoodEvidence:
-        """`neighbourhoods`, which are corrupt if an array has more than `most_entries`."""
+        """The packed evidence, which is corrupt if an array has more than `most_entries`."""
         packed = self.packed or b""
         with flawed_if_damaged(lambda: "the neighbourhoods are corrupt"):
             (step,) = RecordReader(io.BytesIO(packed), len(packed), most_entries).steps()
