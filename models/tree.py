@@ -13,9 +13,8 @@ from treegames.core.errors import InputError
 from treegames.core.files import PathLike
 from treegames.core.game import Game
 from treegames.core.objective import objective
-from treegames.core.positions import edge_positions
+from treegames.core.positions import Player, edge_positions
 from treegames.core.problem import Problem
-from treegames.core.rules import Player
 from treegames.models.bridge import Kind, Solver
 from treegames.models.bridge.backend import Model
 from treegames.models.bridge.lazy import active_objective

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from numbers import Integral
 from typing import Any, TypeAlias
 
 from treegames.core.data.roster import Roster
 from treegames.core.errors import InputError
 from treegames.core.files import Json
-from treegames.core.positions import Edges, Pair, as_player, checked_pairs, locator
-from treegames.core.positions import Player as Player
+from treegames.core.positions import Edges, Pair, Player, as_player, checked_pairs, locator
 
 NamedEdges: TypeAlias = tuple[tuple[str, str], ...]
 
@@ -87,6 +87,8 @@ def _limit(given: Any) -> EdgeLimit:
 class EdgeRules:
     """Restrictions on the tree. Players go by name or by position, and edges are pairs of them.
 
+    Numbers count as names if all of them name players.
+
     Attributes
     ----------
     required, forbidden
@@ -134,28 +136,25 @@ class EdgeRules:
     def named(self, roster: Roster) -> "EdgeRules":
         """The same rules, with each player under its name in the roster."""
         listed = [self.required, self.forbidden, self.candidates or ()]
-        listed += [tuple(limit.edges) for limit in self.limits]
-        ends = [end for pairs in listed for pair in pairs for end in pair]
-        locate = locator(roster, [*ends, *self.degrees])
+        pairs = chain(*listed, *(limit.edges for limit in self.limits))
+        locate = locator(roster, chain(*pairs, self.degrees))
 
-        def names(pairs: Edges) -> list[list[Any]]:
-            return [[roster.players[locate(end)] for end in pair] for pair in pairs]
+        def name(player: Player) -> str:
+            return roster.players[locate(player)]
 
+        def named_limit(limit: EdgeLimit) -> EdgeLimit:
+            lines = [(name(i), name(j), weight) for (i, j), weight in limit.edges.items()]
+            return EdgeLimit(lines, limit.at_least, limit.at_most)
+
+        required, forbidden, candidates = ([(name(i), name(j)) for i, j in own] for own in listed)
         tightest_last = sorted(self.degrees.items(), key=lambda item: -item[1])
         return EdgeRules(
-            names(self.required),
-            names(self.forbidden),
-            None if self.candidates is None else names(self.candidates),
+            required,
+            forbidden,
+            None if self.candidates is None else candidates,
             self.max_degree,
-            {roster.players[locate(player)]: cap for player, cap in tightest_last},
-            [
-                EdgeLimit(
-                    [[*names([pair])[0], weight] for pair, weight in limit.edges.items()],
-                    limit.at_least,
-                    limit.at_most,
-                )
-                for limit in self.limits
-            ],
+            {name(player): cap for player, cap in tightest_last},
+            map(named_limit, self.limits),
         )
 
     def to_json(self) -> Json:
