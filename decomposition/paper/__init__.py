@@ -1,8 +1,7 @@
 """Algorithm 1 of Garg and Jaakkola.
 
-Start with `algorithm`: `phase1` picks the tree by dual decomposition over `local_scores`, and
-`admm` ties the parameters together. `players` solves the subproblems of both, and `settings` has
-Phase 1's step rules.
+Start with `algorithm`: `phase1` picks the tree by dual decomposition, and `admm` ties the
+parameters together. `players` solves the subproblems of both, and `settings` has the step rules.
 """
 
 from treegames.decomposition.paper.algorithm import run_algorithm_1

@@ -1,7 +1,6 @@
 """Algorithm 1 of Garg and Jaakkola: the structure by dual decomposition, then ADMM."""
 
 from concurrent.futures import Executor
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from treegames.core.arrays import Tree
@@ -14,8 +13,7 @@ from treegames.core.problem import Problem
 from treegames.decomposition.fitting.encoding import check_pair_parameters
 from treegames.decomposition.fitting.subproblems import NativeSubproblems
 from treegames.decomposition.neighbour_sets import Choices
-from treegames.decomposition.paper.admm import Residuals, fit_by_admm
-from treegames.decomposition.paper.local_scores import LocalScores
+from treegames.decomposition.paper.admm import fit_by_admm
 from treegames.decomposition.paper.phase1 import find_structure
 from treegames.decomposition.paper.players import Players
 from treegames.decomposition.paper.settings import PaperSettings
@@ -50,35 +48,27 @@ def run_algorithm_1(
     """
     settings, monitor = settings or PaperSettings(), monitor or Monitor()
     players = Players(problem, solver, executor, monitor)
-    scores = LocalScores(players, monitor)
     value, details, cut_short = None, Details(), None
     if tree is None:
         check_pair_parameters(problem)
-        first_phase = _phase1_by_milp if settings.phase1 == "milp" else _phase1_by_duals
+        first_phase = _phase1_by_milp if settings.phase1 == "milp" else find_structure
         with monitor.reserving(_SHARE_FOR_PHASE_2):
-            tree, value, details = first_phase(players, scores, settings, monitor)
+            tree, value, details = first_phase(players, settings)
             cut_short = monitor.stop
     elif flaw := problem.trees.flaw(tree := edge_positions(problem, tree)):
         raise InputError(f"the given tree is not allowed: {flaw}")
-    game, rounds = fit_by_admm(players, tree, settings, monitor)
+    game, phase2 = fit_by_admm(players, tree, settings)
     stopped, bound = monitor.stop or cut_short, None
     if value is not None:
         # The scores are solved values, which may exceed the true minima by the solver's accuracy.
         bound = Bound(value - abs(value) * 2 * players.accuracy, "Phase 1 of Algorithm 1")
     details |= {
         "settings": settings.to_json(),
-        "local_scores": len(scores),
+        "local_scores": sum(map(len, players.known)),
         "phase1_bound": bound.value if bound else None,
-        "phase2_rounds": [asdict(residuals) for residuals in rounds],
-        "phase2_ended_by": _ending(rounds, settings),
     }
-    return Answer(game, bound, stopped=stopped, details=details | _excess(problem, game, monitor))
-
-
-def _ending(rounds: list[Residuals], settings: PaperSettings) -> str:
-    if not (rounds and rounds[-1].are_small(settings)):
-        return "a limit"
-    return "epsilon" if settings.admm_tolerance is None else "admm_tolerance"
+    details |= phase2 | _excess(problem, game, monitor)
+    return Answer(game, bound, stopped=stopped, details=details)
 
 
 def _excess(problem: Problem, game: Game, monitor: Monitor) -> Details:
@@ -92,35 +82,13 @@ def _excess(problem: Problem, game: Game, monitor: Monitor) -> Details:
     return Details(tree_objective=None, phase2_excess=None)
 
 
-def _phase1_by_duals(
-    players: Players, scores: LocalScores, settings: PaperSettings, monitor: Monitor
-) -> tuple[Tree, float | None, Details]:
-    players.problem.trees.refuse_side_constraints("Phase 1 by dual decomposition")
-    found = find_structure(players, scores, settings, monitor)
-    over_all_subsets = found.neighbourhoods != "hamming"
-    details: Details = {
-        "neighbourhoods": found.neighbourhoods,
-        "theorem2": None
-        if found.regrets is None
-        else {"epsilons": found.regrets, "sum": sum(found.regrets), "proved": over_all_subsets},
-        "phase1_rounds": [
-            {"round": number, **vars(step), "tree": [list(edge) for edge in step.tree]}
-            for number, step in enumerate(found.rounds, start=1)
-        ],
-    }
-    best_dual = max((step.dual_value for step in found.rounds), default=None)
-    return found.tree, best_dual if over_all_subsets else None, details
-
-
-def _phase1_by_milp(
-    players: Players, scores: LocalScores, settings: PaperSettings, monitor: Monitor
-) -> tuple[Tree, float | None, Details]:
+def _phase1_by_milp(players: Players, _: PaperSettings) -> tuple[Tree, float | None, Details]:
     from treegames.decomposition.phase1_milp import solve_phase1
 
     try:
-        scores.of(Choices(players.problem, monitor).everything())
+        players.scores(Choices(players.problem, players.monitor).everything())
     except Stopped:
         raise NoAnswerError("stopped before all local scores were known") from None
     solver = players.general_solver or "highs"
-    found = solve_phase1(players.problem, scores.known, solver=solver, monitor=monitor)
+    found = solve_phase1(players.problem, players.known, solver=solver, monitor=players.monitor)
     return found.tree, found.bound, {"neighbourhoods": "exhaustive", "phase1_value": found.value}

@@ -8,61 +8,27 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
 
 from treegames.core.arrays import Floats, Ints, Tree, neighbourhoods
 from treegames.core.errors import InputError
-from treegames.core.monitor import Monitor, Stopped
+from treegames.core.files import Json
+from treegames.core.monitor import Stopped
 from treegames.core.subproblems import Neighbours
 from treegames.decomposition.fitting.trees import heaviest_allowed_tree
 from treegames.decomposition.neighbour_sets import Choices
-from treegames.decomposition.paper.local_scores import LocalScores
 from treegames.decomposition.paper.players import Players
 from treegames.decomposition.paper.settings import PaperSettings, Phase1State
+from treegames.result import Details
 
 _Chooser: TypeAlias = Callable[[Floats], list[tuple[Neighbours, float]]]
 """Given the prices, each player's best S, and g_i(S) + Σ_{j∈S} δ_ij."""
 
 _QUICK_NATIVE, _QUICK_PYOMO = 25_000, 500  # subproblems in a few seconds
 _TIE = 1e-7  # relative; within the solvers' accuracy, the earlier neighbourhood wins
-
-
-@dataclass(frozen=True)
-class Round:
-    """One round: its tree, the players' disagreement with it, and the dual function's value.
-
-    Then δ moves by `step`. `delta` lists the entries that changed, as [i, j, the new δ_ij].
-    """
-
-    tree: Tree
-    disagreement: int
-    dual_value: float
-    step: float
-    delta: list[list[float]]
-
-
-@dataclass(frozen=True)
-class Structure:
-    """The outcome of Phase 1.
-
-    Attributes
-    ----------
-    tree
-        The first tree with the least disagreement.
-    neighbourhoods
-        How the players chose. Unless that is "hamming", dual values bound the optimum.
-    regrets
-        Theorem 2's ε_i: how much worse the tree's neighbourhood is for player i than its own
-        choice, at the δ that produced the tree. None if time ran out first.
-    """
-
-    tree: Tree
-    rounds: list[Round]
-    neighbourhoods: str
-    regrets: list[float] | None
 
 
 class _Menu:
@@ -80,9 +46,9 @@ class _Menu:
         return self._sets[np.argmax(totals <= least + self.tie)], least
 
 
-def _exhaustive_chooser(choices: Choices, scores: LocalScores) -> _Chooser:
+def _exhaustive_chooser(players: Players, choices: Choices) -> _Chooser:
     sets = choices.everything()
-    menus = list(map(_Menu, sets, scores.of(sets)))
+    menus = list(map(_Menu, sets, players.scores(sets)))
     return lambda prices: list(map(_Menu.best, menus, prices))
 
 
@@ -97,10 +63,7 @@ def _flips(count: int, distance: int) -> Ints:
 class _Ball:
     """One player's neighbourhoods near its last choice, which is the first of them.
 
-    Attributes
-    ----------
-    bills
-        Σ_{j∈S} δ_ij for each S.
+    `bills` has Σ_{j∈S} δ_ij for each S.
     """
 
     def __init__(self, centre: Neighbours, optional: Ints, distance: int, prices: Floats) -> None:
@@ -118,9 +81,7 @@ class _Ball:
         return [tuple(sorted(self._centre ^ others)) for others in flipped]
 
 
-def _hamming_chooser(
-    choices: Choices, scores: LocalScores, distance: int, monitor: Monitor
-) -> _Chooser:
+def _hamming_chooser(players: Players, choices: Choices, distance: int) -> _Chooser:
     """No score is negative, so a set whose bill alone is above another's total goes unscored."""
     choices.check_count(distance)
     last = list(choices.required)
@@ -128,9 +89,9 @@ def _hamming_chooser(
     def menus(balls: list[_Ball], places: list[Ints]) -> list[_Menu]:
         sets = []
         for ball, wanted in zip(balls, places, strict=True):
-            monitor.raise_if_stopped()
+            players.monitor.raise_if_stopped()
             sets.append(ball.sets(wanted))
-        return list(map(_Menu, sets, scores.of(sets)))
+        return list(map(_Menu, sets, players.scores(sets)))
 
     def choose(prices: Floats) -> list[tuple[Neighbours, float]]:
         balls = list(map(_Ball, last, choices.optional, itertools.repeat(distance), prices))
@@ -146,7 +107,7 @@ def _hamming_chooser(
     return choose
 
 
-def _mip_chooser(players: Players, monitor: Monitor) -> _Chooser:
+def _mip_chooser(players: Players) -> _Chooser:
     if players.general_solver is None:
         raise InputError("neighbourhoods by MIP need the solver highs, gurobi or scip")
     from treegames.models.solving.subproblems import PyomoSubproblems
@@ -154,7 +115,7 @@ def _mip_chooser(players: Players, monitor: Monitor) -> _Chooser:
     solver = PyomoSubproblems(players.problem, players.general_solver)
 
     def choose_one(player: int, prices: Floats) -> tuple[Neighbours, float]:
-        monitor.raise_if_stopped()
+        players.monitor.raise_if_stopped()
         return solver.best_neighbourhood(player, prices)
 
     return lambda prices: list(itertools.starmap(choose_one, enumerate(prices)))
@@ -175,60 +136,67 @@ def _incidence(sets: Sequence[Neighbours]) -> Floats:
     return matrix
 
 
-class _BestValue:
-    """The least sum of local scores over the trees in `waiting`, which are scored on demand."""
-
-    def __init__(self, scores: LocalScores) -> None:
-        self.waiting: list[Tree] = []
-        self._scores, self._least = scores, math.inf
-
-    def __call__(self) -> float:
-        while self.waiting:
-            self._least = min(self._least, _tree_scores(self._scores, self.waiting.pop()).sum())
-        return float(self._least)
+def _tree_scores(players: Players, tree: Tree) -> Floats:
+    offered = neighbourhoods(len(tree) + 1, tree)
+    return np.concatenate(players.scores([[offer] for offer in offered]))
 
 
-def _tree_scores(scores: LocalScores, tree: Tree) -> Floats:
-    return np.concatenate(scores.of([[offer] for offer in neighbourhoods(len(tree) + 1, tree)]))
+def find_structure(players: Players, settings: PaperSettings) -> tuple[Tree, float | None, Details]:
+    """The first tree with the least disagreement, a bound, and the rounds until the end or a stop.
 
-
-def find_structure(
-    players: Players, scores: LocalScores, settings: PaperSettings, monitor: Monitor
-) -> Structure:
-    """Run Phase 1. If the monitor cuts in, the best tree so far is returned."""
-    problem, kind = players.problem, settings.neighbourhoods
-    choices = Choices(problem, monitor)
+    Dual values bound the optimum unless the neighbourhoods are "hamming". A round's `delta` lists
+    the entries that its step changed, as [i, j, the new δ_ij]. Theorem 2's ε_i is how much worse
+    the tree's neighbourhood is for player i than its own choice, at the δ that produced the tree.
+    """
+    problem, monitor, kind = players.problem, players.monitor, settings.neighbourhoods
+    problem.trees.refuse_side_constraints("Phase 1 by dual decomposition")
+    n, choices = problem.n_players, Choices(problem, monitor)
     if kind == "auto":
         kind = "exhaustive" if _exhaustive_is_quick(players, choices) else "hamming"
-    n = problem.n_players
-    prices, rounds, best_value = np.zeros((n, n)), list[Round](), _BestValue(scores)
-    best_tree, least, regrets = heaviest_allowed_tree(problem, prices), math.inf, None
-    try:
+    prices, dual_values, rounds = np.zeros((n, n)), list[float](), list[Json]()
+    best_tree, least, theorem2 = heaviest_allowed_tree(problem, prices), math.inf, None
+    unscored, best_value = list[Tree](), math.inf
+
+    def upper_bound() -> float:
+        nonlocal best_value
+        while unscored:
+            best_value = min(best_value, float(_tree_scores(players, unscored.pop()).sum()))
+        return best_value
+
+    with suppress(Stopped):
         if kind == "exhaustive":
-            choose = _exhaustive_chooser(choices, scores)
+            choose = _exhaustive_chooser(players, choices)
         elif kind == "hamming":
-            choose = _hamming_chooser(choices, scores, settings.hamming, monitor)
+            choose = _hamming_chooser(players, choices, settings.hamming)
         else:
-            choose = _mip_chooser(players, monitor)
+            choose = _mip_chooser(players)
         while least > 0 and len(rounds) < settings.max_rounds and not monitor.stop:
             tree = heaviest_allowed_tree(problem, prices + prices.T)
             chosen, values = zip(*choose(prices), strict=True)
-            offered = neighbourhoods(n, tree)
-            bills = (prices * _incidence(offered)).sum(axis=1)
-            excess = _incidence(chosen) - _incidence(offered)
+            offered = _incidence(neighbourhoods(n, tree))
+            bills, excess = (prices * offered).sum(axis=1), _incidence(chosen) - offered
             disagreement, dual_value = int(np.abs(excess).sum()), float(sum(values) - bills.sum())
             if disagreement < least:
                 best_tree, least, bills_less_values = tree, disagreement, bills - values
-            best_value.waiting.append(tree)
-            dual_values = (*(earlier.dual_value for earlier in rounds), dual_value)
-            state = Phase1State(prices.copy(), excess.copy(), tree, dual_values, best_value)
+            unscored.append(tree)
+            so_far = (*dual_values, dual_value)
+            state = Phase1State(prices.copy(), excess.copy(), tree, so_far, upper_bound)
             step = settings.step_at(state) if disagreement else 0.0
             prices += step * excess
-            moved = [[i, j, float(prices[i, j])] for i, j in np.argwhere(excess).tolist()]
-            rounds.append(Round(tree, disagreement, dual_value, step, moved))
+            dual_values.append(dual_value)
+            rounds.append(
+                {
+                    "round": state.round,
+                    "tree": list(map(list, tree)),
+                    "disagreement": disagreement,
+                    "dual_value": dual_value,
+                    "step": step,
+                    "delta": [[i, j, float(prices[i, j])] for i, j in np.argwhere(excess).tolist()],
+                }
+            )
             monitor.report("phase 1 round", len(rounds))
         if rounds:
-            regrets = np.maximum(_tree_scores(scores, best_tree) + bills_less_values, 0).tolist()
-    except Stopped:
-        pass
-    return Structure(best_tree, rounds, kind, regrets)
+            regrets = np.maximum(_tree_scores(players, best_tree) + bills_less_values, 0).tolist()
+            theorem2 = {"epsilons": regrets, "sum": sum(regrets), "proved": kind != "hamming"}
+    bound = None if kind == "hamming" else max(dual_values, default=None)
+    return best_tree, bound, Details(neighbourhoods=kind, theorem2=theorem2, phase1_rounds=rounds)

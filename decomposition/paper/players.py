@@ -3,11 +3,13 @@
 import functools
 import threading
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor, wait
 from dataclasses import dataclass, field
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from treegames.core.arrays import Floats
 from treegames.core.errors import NoAnswerError
@@ -20,33 +22,29 @@ from treegames.parallel import SerialExecutor
 if TYPE_CHECKING:
     from treegames.models import Solver
 
+_BATCH = 256  # local scores between two looks at the clock
 _TASKS_A_ROUND = 8  # each task carries the data, so players go in a few batches
 _SECONDS_BETWEEN_LOOKS = 0.05
 _worker_lock = threading.Lock()  # Pyomo cannot be shared by a worker's threads
 
 
-def _subproblem_solver(
-    problem: Problem, solver: "Solver | None", monitor: Monitor | None = None
-) -> Subproblems:
-    if solver is None:
-        return NativeSubproblems(problem, monitor)
-    from treegames.models import PyomoSubproblems
-
-    return PyomoSubproblems(problem, solver, monitor=monitor)
-
-
 @dataclass(frozen=True)
 class _Job:
-    """What a worker needs to build its own solver, once, recognised by the token."""
+    """What it takes to build a solver. A worker knows it by the token, and builds that once."""
 
     token: str
     problem: Problem = field(compare=False)
     solver: "Solver | None" = field(compare=False)
 
+    def build(self, monitor: Monitor | None = None) -> Subproblems:
+        if self.solver is None:
+            return NativeSubproblems(self.problem, monitor)
+        from treegames.models import PyomoSubproblems
 
-@functools.lru_cache(maxsize=2)
-def _worker_solver(job: _Job) -> Subproblems:
-    return _subproblem_solver(job.problem, job.solver)
+        return PyomoSubproblems(self.problem, self.solver, monitor=monitor)
+
+
+_worker_solver = functools.lru_cache(maxsize=2)(_Job.build)
 
 
 def _run(solver: Subproblems, calls: Sequence[methodcaller], monitor: Monitor) -> list[Any]:
@@ -76,6 +74,8 @@ class Players:
         The subproblems' solver in this process.
     general_solver
         What Pyomo hands them to; None if they are solved natively.
+    known
+        For each player, the local scores g_i(S) so far, which do not depend on the multipliers δ.
     """
 
     def __init__(
@@ -89,12 +89,11 @@ class Players:
             from treegames.models import Solver
 
             solver = Solver(solver)
-        self.problem = problem
-        self.solver = _subproblem_solver(problem, solver, monitor)
-        self.general_solver = solver
+        self.problem, self.monitor = problem, monitor or Monitor()
         self._job = _Job(uuid.uuid4().hex, problem, solver)
+        self.solver, self.general_solver = self._job.build(monitor), solver
+        self.known: list[dict[Neighbours, float]] = [{} for _ in range(problem.n_players)]
         self._executor = None if isinstance(executor, SerialExecutor) else executor
-        self._monitor = monitor or Monitor()
 
     @property
     def accuracy(self) -> float:
@@ -102,25 +101,35 @@ class Players:
         checked = self.general_solver is None or self.general_solver.name in ("highs", "gurobi")
         return 1e-6 if checked else 1e-4
 
-    def scores(self, requests: Sequence[tuple[int, Sequence[Neighbours]]]) -> list[Floats]:
-        """The local scores for each (player, neighbourhoods)."""
-        return self._map([methodcaller("scores", *request) for request in requests])
+    def scores(self, wanted: Sequence[Sequence[Neighbours]]) -> list[Floats]:
+        """The local scores of each player's sets, computed once each."""
+        by_player = list(zip(wanted, self.known, strict=True))
+        missing = [[chosen for chosen in sets if chosen not in known] for sets, known in by_player]
+        batch = max(1, (2 if self.general_solver else _BATCH) * 30 // max(30, len(missing)))
+        for first in range(0, max(map(len, missing)), batch):
+            self.monitor.raise_if_stopped()
+            span = slice(first, first + batch)
+            parts = [(player, sets[span]) for player, sets in enumerate(missing) if sets[span]]
+            found = self._map([methodcaller("scores", *part) for part in parts])
+            for (player, sets), values in zip(parts, found, strict=True):
+                self.known[player].update(zip(sets, values.tolist(), strict=True))
+            if first:
+                self.monitor.report("local scores", sum(map(len, self.known)))
+        return [np.array([known[chosen] for chosen in sets]) for sets, known in by_player]
 
-    def solve(
-        self, requests: Sequence[tuple[int, Neighbours, Coupling | None]]
-    ) -> list[LocalSolution]:
-        """The solution for each (player, neighbours, coupling)."""
-        return self._map([methodcaller("solve", *request) for request in requests])
+    def solve(self, requests: Iterable[tuple[Neighbours, Coupling | None]]) -> list[LocalSolution]:
+        """Each player's solution, given its neighbours and its coupling."""
+        return self._map([methodcaller("solve", i, *request) for i, request in enumerate(requests)])
 
     def _map(self, calls: Sequence[methodcaller]) -> list[Any]:
         if self._executor is None:
-            return _run(self.solver, calls, self._monitor)
+            return _run(self.solver, calls, self.monitor)
         size = max(1, -(-len(calls) // _TASKS_A_ROUND))
         batches = (calls[first : first + size] for first in range(0, len(calls), size))
-        seconds = self._monitor.remaining
+        seconds = self.monitor.remaining
         futures = [self._executor.submit(_run_batch, self._job, part, seconds) for part in batches]
         while wait(futures, _SECONDS_BETWEEN_LOOKS).not_done:
-            if self._monitor.overdue:
+            if self.monitor.overdue:
                 for future in futures:
                     future.cancel()
                 raise Stopped
