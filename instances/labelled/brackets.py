@@ -9,15 +9,7 @@ import numpy as np
 
 from treegames.core.arrays import Label
 from treegames.core.errors import InputError
-from treegames.instances.labelled.corpus import (
-    Corpus,
-    Features,
-    Recipe,
-    blocks,
-    hashed,
-    read_labels,
-    word_features,
-)
+from treegames.instances.labelled.corpus import Features, Parsed, word_features
 from treegames.instances.labelled.example import NO_PARENT, Example
 
 _TOKEN = re.compile(r"[()]|[^() \t]+")  # words may hold other spaces
@@ -40,29 +32,16 @@ class _Tree:
     brackets: list[_Bracket] = field(default_factory=list)
 
 
-def read_brackets(name: str, lines: list[str], recipe: Recipe, known: Sequence[Label]) -> Corpus:
-    """Each bracket is a node, numbered from 1 in the order of opening."""
-    if recipe.target is not None:
-        raise InputError(
-            f"{name} holds bracketed trees, which have one label a node; omit --target"
-        )
-    trees, notes = list(_parse(name, lines)), list[str]()
-    if not trees:
+def read_brackets(name: str, lines: list[str], known: Sequence[Label]) -> list[Parsed]:
+    """Each bracket is a node, in the order of opening."""
+    parsed: list[Parsed] = []
+    blank = None if _UNLABELLED in known else _UNLABELLED
+    for number, tree in enumerate(_parse(name, lines), 1):
+        texts = ["" if bracket.label == blank else bracket.label for bracket in tree.brackets]
+        parsed.append((number, texts, _example(tree)))
+    if not parsed:
         raise InputError(f"{name} holds no trees")
-    texts = [[bracket.label for bracket in tree.brackets] for tree in trees]
-    labels = read_labels((text for own in texts for text in own), known, notes)
-    labels[_UNLABELLED] = _UNLABELLED if _UNLABELLED in known else None
-    sizes = list(map(len, texts))
-    features = hashed(_features(tree, bracket) for tree in trees for bracket in tree.brackets)
-    return Corpus(
-        source=name,
-        X=[_example(*parts) for parts in zip(trees, blocks(features, sizes), strict=True)],
-        labels=[[labels[text] for text in own] for own in texts],
-        names=list(range(1, len(trees) + 1)),
-        nodes=[list(range(1, size + 1)) for size in sizes],
-        recipe=recipe,
-        notes=notes,
-    )
+    return parsed
 
 
 def _parse(name: str, lines: list[str]) -> Iterator[_Tree]:
@@ -115,8 +94,9 @@ def _features(tree: _Tree, bracket: _Bracket) -> Features:
     yield from ((f"holds {word.casefold()}", 1 / math.sqrt(len(words))) for word in words)
 
 
-def _example(tree: _Tree, features: object) -> Example:
+def _example(tree: _Tree) -> Example:
     """An edge's features say whether the child opens its parent, and how much of it it covers."""
     parent, start, end = np.array([(b.parent, b.start, b.end) for b in tree.brackets]).T
     edge_features = np.column_stack([start == start[parent], (end - start) / (end - start)[parent]])
+    features = (_features(tree, bracket) for bracket in tree.brackets)
     return Example(features, parents=parent, edge_features=edge_features)

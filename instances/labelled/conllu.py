@@ -4,10 +4,9 @@ Saved models hold weights for the hashes of the features' names, so changing one
 of the model file.
 """
 
-import itertools
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,14 +15,7 @@ from treegames.core.arrays import Label
 from treegames.core.errors import InputError, require_choice
 from treegames.core.limits import MAX_ROWS, check_limit
 from treegames.core.text import counted, listing
-from treegames.instances.labelled.corpus import (
-    Corpus,
-    Recipe,
-    blocks,
-    hashed,
-    read_labels,
-    word_features,
-)
+from treegames.instances.labelled.corpus import Parsed, word_features
 from treegames.instances.labelled.example import NO_PARENT, Example, on_cycle
 
 TARGETS = ("roles", "upos", "xpos", "deprel")
@@ -50,11 +42,6 @@ class Word:
     predicate: str
     roles: tuple[str, ...]
 
-    def tag(self, target: str) -> str:
-        """The text under `target`; empty if it is not filled in."""
-        text = {"upos": self.upos, "xpos": self.xpos, "deprel": self.deprel}[target]
-        return "" if text == EMPTY else text
-
 
 @dataclass(frozen=True)
 class Sentence:
@@ -69,12 +56,24 @@ class Sentence:
         """The positions of the predicates."""
         return [at for at, word in enumerate(self.words) if word.predicate != EMPTY]
 
-    def roles(self, predicate: int) -> list[str]:
-        """Each word's role for a predicate, where `EMPTY` is none; all empty without its column."""
-        column = self.predicates.index(predicate)
-        if all(len(word.roles) <= column for word in self.words):
-            return [""] * len(self.words)
-        return [word.roles[column] if column < len(word.roles) else EMPTY for word in self.words]
+
+def _tagged(sentence: Sentence, target: str) -> Parsed:
+    tags = [getattr(word, target) for word in sentence.words]
+    texts = ["" if tag == EMPTY else tag for tag in tags]
+    return sentence.name, texts, _example(sentence, tagging_features(sentence, target))
+
+
+def _with_roles(sentence: Sentence, predicate: int) -> Parsed:
+    """`EMPTY` is the label for no role. Without the predicate's column, no word has a label."""
+    column, words = sentence.predicates.index(predicate), sentence.words
+    missing = EMPTY if any(column < len(word.roles) for word in words) else ""
+    texts = [word.roles[column] if column < len(word.roles) else missing for word in words]
+    example = _example(sentence, role_features(sentence, predicate))
+    return f"{sentence.name}:{predicate + 1}", texts, example
+
+
+def _example(sentence: Sentence, nodes: Iterator[list[str]]) -> Example:
+    return Example(([(name, 1) for name in node] for node in nodes), parents=sentence.parents)
 
 
 def tagging_features(sentence: Sentence, target: str) -> Iterator[list[str]]:
@@ -122,38 +121,20 @@ def role_features(sentence: Sentence, predicate: int) -> Iterator[list[str]]:
         yield features
 
 
-def read_conllu(name: str, lines: list[str], recipe: Recipe, known: Sequence[Label]) -> Corpus:
-    """One example a sentence; for roles, one for each predicate of each sentence."""
-    sentences, notes = list(_sentences(name, lines)), list[str]()
+def read_conllu(
+    name: str, lines: list[str], target: str | None, notes: list[str]
+) -> tuple[list[Parsed], str]:
+    """One example a sentence, or for roles one a predicate; and the target that was read."""
+    sentences = list(_sentences(name, lines))
     if not sentences:
         raise InputError(f"{name} holds no sentences")
     has_roles = any(sentence.predicates for sentence in sentences)
-    target = (recipe.target or ("roles" if has_roles else "upos")).lower()
+    target = (target or ("roles" if has_roles else "upos")).lower()
     require_choice("target in CoNLL-U", target, TARGETS)
-    if target == "roles":
-        cases = [(sentence, at) for sentence in sentences for at in sentence.predicates]
-        _check_predicates(name, sentences, notes)
-        texts = [sentence.roles(at) for sentence, at in cases]
-        names: list[Label] = [f"{sentence.name}:{at + 1}" for sentence, at in cases]
-        nodes = (node for sentence, at in cases for node in role_features(sentence, at))
-        sentences = [sentence for sentence, _ in cases]
-    else:
-        texts = [[word.tag(target) for word in sentence.words] for sentence in sentences]
-        names = [sentence.name for sentence in sentences]
-        nodes = (node for sentence in sentences for node in tagging_features(sentence, target))
-    labels = read_labels(itertools.chain.from_iterable(texts), known, notes)
-    features = hashed([(feature, 1) for feature in node] for node in nodes)
-    sizes = list(map(len, texts))
-    parts = zip(sentences, blocks(features, sizes), strict=True)
-    return Corpus(
-        source=name,
-        X=[Example(rows, parents=sentence.parents) for sentence, rows in parts],
-        labels=[[labels[text] for text in own] for own in texts],
-        names=names,
-        nodes=[list(range(1, size + 1)) for size in sizes],
-        recipe=replace(recipe, target=target),
-        notes=notes,
-    )
+    if target != "roles":
+        return [_tagged(sentence, target) for sentence in sentences], target
+    _check_predicates(name, sentences, notes)
+    return [_with_roles(own, at) for own in sentences for at in own.predicates], target
 
 
 def _sentences(name: str, lines: list[str]) -> Iterator[Sentence]:

@@ -24,6 +24,9 @@ _ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]0+$")
 Features: TypeAlias = Iterable[tuple[str, float]]
 """One node's features, by name."""
 
+Parsed: TypeAlias = tuple[Label, list[str], Example]
+"""An example's name, its labels as text, and its graph with `Features` for each node."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:

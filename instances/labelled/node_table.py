@@ -68,15 +68,9 @@ def read_node_table(
     table, sizes = table.take(order), list(map(len, node_names))
     texts = table.column(roles["label"]) if "label" in roles else [""] * len(table)
     labels = read_labels(texts, known, notes)
-    return Corpus(
-        source=table.name,
-        X=list(_examples(table, roles, recipe, node_names)),
-        labels=list(blocks([labels[text] for text in texts], sizes)),
-        names=examples,
-        nodes=node_names,
-        recipe=recipe,
-        notes=notes,
-    )
+    X = list(_examples(table, roles, recipe, node_names))
+    y = list(blocks([labels[text] for text in texts], sizes))
+    return Corpus(table.name, X, y, examples, node_names, recipe, notes)
 
 
 def _with_header(table: Table, example_names: Sequence[str], notes: list[str]) -> Table:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from treegames.core.arrays import Label
 from treegames.core.errors import InputError
@@ -11,7 +12,7 @@ from treegames.core.files import PathLike
 from treegames.instances.contents import read_file
 from treegames.instances.labelled.brackets import read_brackets
 from treegames.instances.labelled.conllu import read_conllu
-from treegames.instances.labelled.corpus import Corpus, Recipe
+from treegames.instances.labelled.corpus import Corpus, Recipe, blocks, hashed, read_labels
 from treegames.instances.labelled.node_table import read_node_table
 from treegames.instances.options import ReadOptions
 from treegames.instances.tables.delimited import parse_delimited
@@ -85,9 +86,30 @@ def read_corpus(
         raise InputError(
             f"{file.name} is not a table, so --column, --ignore and --text do not apply"
         )
-    read = read_conllu if recipe.format == "conllu" else read_brackets
     lines = re.split(r"\r\n?|\n", unicodedata.normalize("NFC", text))
-    return read(file.name, lines, recipe, labels)
+    return _read_trees(file.name, lines, recipe, labels, notes)
+
+
+def _read_trees(
+    name: str, lines: list[str], recipe: Recipe, known: Sequence[Label], notes: list[str]
+) -> Corpus:
+    """Parse a text format, hash its features, and number each example's nodes from 1."""
+    if recipe.format == "conllu":
+        parsed, target = read_conllu(name, lines, recipe.target, notes)
+        recipe = replace(recipe, target=target)
+    elif recipe.target is None:
+        parsed = read_brackets(name, lines, known)
+    else:
+        raise InputError(
+            f"{name} holds bracketed trees, which have one label a node; omit --target"
+        )
+    names, texts, examples = zip(*parsed, strict=True)
+    labels, sizes = read_labels(chain(*texts), known, notes), list(map(len, texts))
+    rows = blocks(hashed(node for example in examples for node in example.features), sizes)
+    X = [replace(example, features=own) for example, own in zip(examples, rows, strict=True)]
+    y = [[labels[text] for text in own] for own in texts]
+    nodes: list[list[Label]] = [list(range(1, size + 1)) for size in sizes]
+    return Corpus(name, X, y, list(names), nodes, recipe, notes)
 
 
 def _tell_format(text: str) -> str:

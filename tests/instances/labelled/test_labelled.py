@@ -245,3 +245,9 @@ def test_the_published_corpora():
 def test_a_token_that_opens_a_quotation_swallows_no_rows(write):
     text = 'example\tword\tlabel\n1\t"Hi\ta\n1\t"\tb\n1\t"all"\tc\n1\tyou"\td\n'
     assert read_examples(write(text)).y == [list("abcd")]
+
+
+@pytest.mark.parametrize("text", ["(1 (0 café) (1 thé))", "1\tcafé\t_\tNOUN\t_\t_\t0\troot\t_\t_"])
+def test_a_guess_at_the_encoding_of_trees_is_noted(read, text):
+    assert not read(text).notes
+    assert len(read(text.encode("cp1252")).notes) == 1
