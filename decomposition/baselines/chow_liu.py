@@ -31,15 +31,12 @@ def mutual_information(data: Observations, monitor: Monitor | None = None) -> Fl
         weighted = chosen[first[start] : first[end]] * (data.weights / data.total_weight)
         joint = weighted @ chosen[first[start] :].T
         block = _gains(joint, counts[start:end], counts[start:]).round(12)  # true ties go by index
-        block[:, : end - start] = _mirrored(block[:, : end - start])
+        square = block[:, : end - start]
+        square[:] = np.triu(square) + np.triu(square, 1).T
         gain[start:end, start:], gain[start:, start:end] = block, block.T
         if monitor is not None and monitor.stop:
             break
     return gain
-
-
-def _mirrored(square: Floats) -> Floats:
-    return np.triu(square) + np.triu(square, 1).T
 
 
 def _gains(joint: Floats, heights: Ints, widths: Ints) -> Floats:

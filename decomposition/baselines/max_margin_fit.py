@@ -95,14 +95,7 @@ class MarginGraph:
         self._attracted = np.repeat(attracted, rows.v.shape[1])
 
     def fit(
-        self,
-        presence: Floats,
-        *,
-        tolerance: float,
-        max_epochs: int,
-        cutoff: float,
-        seed: int,
-        monitor: Monitor,
+        self, presence: Floats, gap: float, epochs: int, cutoff: float, seed: int, monitor: Monitor
     ) -> MarginFit:
         """Fit with each edge's ridge divided by its `presence` z, until the bound is at `cutoff`.
 
@@ -123,7 +116,7 @@ class MarginGraph:
             bias=None if rows.bias is None else rows.bias.reshape(-1, rows.k)[order],
             cone=Attraction(self._attracted, rows.k) if self._attracted.any() else None,
         )
-        fit = trainer.run(tolerance, max_epochs, monitor, cutoff=cutoff / rows.unit, quiet=True)
+        fit = trainer.run(gap, epochs, monitor, cutoff=cutoff / rows.unit, quiet=True)
         moment_gaps = trainer.best_moment_gap[cliques.edge_offset :].reshape(len(presence), -1)
         spent = (moment_gaps**2).sum(axis=1) / (2 * rows.l2) * rows.unit
         bound = trainer.lower_bound * rows.unit

@@ -83,14 +83,7 @@ class _Search:
         self.cutoff = math.inf
 
     def fit(self, graph: MarginGraph, presence: Floats, epochs: int, cutoff: float) -> MarginFit:
-        fit = graph.fit(
-            presence,
-            tolerance=EXACT_GAP / 4,
-            max_epochs=epochs,
-            cutoff=cutoff,
-            seed=self._seed,
-            monitor=self.monitor,
-        )
+        fit = graph.fit(presence, EXACT_GAP / 4, epochs, cutoff, self._seed, self.monitor)
         self.fits += 1
         self.work += fit.epochs * self.rows.labels.size
         self.monitor.report("max-margin fits", self.fits)

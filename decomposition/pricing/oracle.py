@@ -9,9 +9,7 @@ from treegames.core.errors import InputError
 from treegames.core.positions import position
 from treegames.core.prices import Column, EdgePrices, PricedNeighbourhood, Role
 from treegames.core.problem import Problem
-from treegames.decomposition.bounds.neighbourhood.kernels.column_fit import (
-    ColumnSearch,
-)
+from treegames.decomposition.bounds.neighbourhood.kernels.column_fit import ColumnSearch
 from treegames.decomposition.bounds.neighbourhood.kernels.rows import NO_ROOT, SHIFT, PlayerPrices
 from treegames.decomposition.bounds.neighbourhood.layout import Layout
 from treegames.decomposition.bounds.neighbourhood.leaves import Leaves
@@ -115,11 +113,8 @@ def _own_prices(layout: Layout, player: int, given: EdgePrices) -> PlayerPrices:
     ):
         raise InputError(f"the roles need a player as root, and a tau and a kappa of 2 × {n} × {n}")
     count = len(_ROLES) if roles else 1
-    use, curvature, shift = (
-        np.zeros((count, n)),
-        np.zeros((count, n)),
-        np.zeros((count, layout.entries, n)),
-    )
+    use, curvature = np.zeros((2, count, n))
+    shift = np.zeros((count, layout.entries, n))
     for other in np.flatnonzero(layout.encoding.problem.trees.allowed[player]).tolist():
         shape = (*design.counts[[player, other]].tolist(), design.edge_features.shape[1])
         for name, table in _given_tables(given, player, other):
@@ -153,10 +148,10 @@ def _own_prices(layout: Layout, player: int, given: EdgePrices) -> PlayerPrices:
 def _given_tables(given: EdgePrices, player: int, other: int) -> list[tuple[str, Floats]]:
     """The λ that concern one edge, by name, each with the player's strategies first."""
     tables = {f"lam[{player}, {other}]": given.lam.get((player, other))}
-    for label in (0, 1) if given.roles else ():
-        assert given.roles is not None
-        tables[f"lam[{label}, {player}, {other}]"] = given.roles.lam.get((label, player, other))
-        theirs = given.roles.lam.get((label, other, player))
+    by_role = given.roles.lam if given.roles else {}
+    for label in (0, 1):
+        tables[f"lam[{label}, {player}, {other}]"] = by_role.get((label, player, other))
+        theirs = by_role.get((label, other, player))
         turned = np.swapaxes(theirs, 0, 1) if theirs is not None and np.ndim(theirs) > 1 else theirs
         tables[f"lam[{label}, {other}, {player}], transposed,"] = turned
     return [(name, table) for name, table in tables.items() if table is not None]
@@ -167,21 +162,16 @@ def _best_column(layout: Layout, search: ColumnSearch, prices: EdgePrices) -> Co
     pools, player, n = search.pools, search.own.player, layout.n_players
     if not pools.sizes[player]:
         raise InputError("the multipliers are too large for any neighbourhood to be priced")
-    place, per_edge = (
-        int(pools.costs[player, : pools.sizes[player]].argmin()),
-        len(search.rows.mirror),
-    )
+    place = int(pools.costs[player, : pools.sizes[player]].argmin())
+    per_edge = len(search.rows.mirror)
     span = slice(*pools.first_entry[player, place : place + 2])
     rows, values = (
         part[player, span].reshape(-1, 1 + per_edge) for part in (pools.rows, pools.values)
     )
     interactions, roles = {}, {}
     for listed, entries in zip(rows, values.astype(float), strict=True):
-        of_edge, first = int(listed[0]), int(listed[1])
-        other, (label, payer, _) = (
-            of_edge % n,
-            np.unravel_index((first - n * n) // per_edge, (2, n, n)),
-        )
+        other, first = int(listed[0]) % n, int(listed[1])
+        label, payer, _ = np.unravel_index((first - n * n) // per_edge, (2, n, n))
         table = as_tables(layout, entries[1 + SHIFT :] * (1 if payer == player else -1))
         interactions[other] = table[: layout.design.counts[player], : layout.design.counts[other]]
         if prices.roles is not None:

@@ -5,7 +5,7 @@ path, which the tests hold to it.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import combinations, product
 
 import numpy as np
@@ -25,19 +25,6 @@ MAX_ROOTED_PLAYERS = 6  # 1,567 choices of neighbours and roles
 
 _MAX_ROUNDS = 500
 _STEP = 0.4  # from the best multipliers towards the master's
-
-
-def neighbourhood_price(
-    problem: Problem,
-    player: int,
-    neighbours: Neighbours,
-    prices: EdgePrices,
-    solver: Solver | str = "highs",
-    roles: Mapping[int, Role] | None = None,
-) -> float:
-    """g_i(S): the price of a player's cheapest column with these neighbours, in margin-1 units."""
-    option = _Neighbourhood(problem, player, neighbours, roles, Solver.of(solver))
-    return option.solve(prices).price(prices)
 
 
 def role_choices(
@@ -81,7 +68,7 @@ def enumerated_bound(
     )
     options = [
         [
-            _Neighbourhood(problem, player, around, roles, solver)
+            _Neighbourhood(PricingModel(problem, player, around, roles), solver)
             for around in filter(None, own)
             for roles in role_choices(player, around, root)
         ]
@@ -117,16 +104,8 @@ def enumerated_bound(
 class _Neighbourhood:
     """One pricing model, with its last column and the prices that gave it."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        player: int,
-        around: Neighbours,
-        roles: Mapping[int, Role] | None,
-        solver: Solver,
-    ) -> None:
-        self._model = PricingModel(problem, player, around, roles)
-        self._session = solver.open(self._model.pyomo)
+    def __init__(self, model: PricingModel, solver: Solver) -> None:
+        self._model, self._session = model, solver.open(model.pyomo)
         self._prices: EdgePrices | None = None
         self.column = self._model.column()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pytest
+from pricing_support import neighbourhood_price
 
 from support import (
     REAL,
@@ -32,11 +33,7 @@ from treegames.decomposition.pricing import (
     best_neighbourhood,
     lagrangian_bound,
 )
-from treegames.decomposition.pricing.reference import (
-    enumerated_bound,
-    neighbourhood_price,
-    role_choices,
-)
+from treegames.decomposition.pricing.reference import enumerated_bound, role_choices
 from treegames.models import PricingModel, Solver
 from treegames.reductions import reduce_graph
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 import clarabel
 import numpy as np
 import pytest
+from pricing_support import neighbourhood_price
 from scipy import sparse
 
 from support import allowed_trees, clarabel_value, observations, random_problem
 from treegames import EdgeLimit, EdgeRules, InputError, Problem
-from treegames.decomposition.pricing.reference import enumerated_bound, neighbourhood_price
+from treegames.decomposition.pricing.reference import enumerated_bound
 from treegames.models import EdgePrices
 
 
