@@ -14,7 +14,7 @@ from treegames import InputError
 from treegames.core.monitor import Monitor
 from treegames.instances.labelled import read_corpus
 from treegames.structured import AGM, CRF, load_model, read_examples
-from treegames.structured.model_file import ModelFile
+from treegames.structured.estimators import ModelFile
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "structured-model-v1.json"
 SAMPLE_2 = SAMPLE.with_name("structured-model-v2.json")

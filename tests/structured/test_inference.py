@@ -21,7 +21,7 @@ from treegames.models.bridge import Solver
 from treegames.structured import AGM, CRF, SSVM, Example
 from treegames.structured.kernels import node_games
 from treegames.structured.kernels.dual_decomposition import Decomposition, solve_example
-from treegames.structured.kernels.max_sum import Workspace, best_labellings
+from treegames.structured.kernels.max_sum import best_labellings
 from treegames.structured.kernels.sum_product import sum_product
 from treegames.structured.potentials import FeatureMap
 from treegames.structured.trainers.inner_game import solve_games
@@ -55,10 +55,9 @@ def lp_value(cliques, theta, costs, weights):
 def decomposed(cliques, theta, costs, weights, rounds=4000):
     """Dual decomposition's upper bound, and the value of the distribution that it recovers."""
     cliques, features = cliques.unshared(), np.zeros(len(theta))
-    work = Workspace.for_cliques(cliques)
-    parts = Decomposition.start(cliques, costs, weights, work)
+    parts = Decomposition.start(cliques, costs, weights)
     steps = 1 / np.sqrt(np.arange(1, rounds))
-    upper = solve_example(cliques, 0, theta, steps, parts, work, features)
+    upper = solve_example(cliques, 0, theta, steps, parts, features)
     return upper, theta @ features + weights @ (parts.marginals @ costs.T).min(axis=1)
 
 

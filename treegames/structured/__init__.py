@@ -12,8 +12,7 @@ from treegames.instances.labelled.example import Example
 from treegames.structured.synthetic import make_chains
 
 if TYPE_CHECKING:
-    from treegames.structured.estimators import AGM, CRF, SSVM
-    from treegames.structured.model_file import load_model
+    from treegames.structured.estimators import AGM, CRF, SSVM, load_model
 
 __all__ = ["AGM", "CRF", "SSVM", "Example", "load_model", "make_chains", "read_examples"]
 

@@ -36,7 +36,6 @@ from treegames.structured.losses import (
     label_set,
     node_losses,
     plain_labels,
-    typical_regret,
 )
 from treegames.structured.potentials import FeatureMap, Potentials
 from treegames.structured.trainers.scaling import on_principal_axes, parameter_scales
@@ -110,7 +109,9 @@ class StructuredEstimator(FittedWeights, BaseEstimator, ABC):  # type: ignore[mi
     def _unit_l2(self, costs: Floats, graphs: Graphs) -> float:
         """The default l2 for one example. It makes the fit the same in any unit of loss."""
         mean_weight = np.average(graphs.weights, weights=graphs.counts.repeat(graphs.sizes))
-        return 1 / (float(mean_weight) * typical_regret(costs) or 1.0)
+        k = len(costs)
+        regret = (costs - costs.min(axis=0)).sum() / max(k * (k - 1), 1)  # of a wrong label
+        return 1 / (float(mean_weight * regret) or 1.0)
 
     @property
     def _accepted_gap(self) -> float:

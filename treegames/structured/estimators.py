@@ -1,4 +1,4 @@
-"""The three estimators. They share their potentials, and differ in the surrogate loss."""
+"""The three estimators, which differ in their surrogate loss, and the file that holds one."""
 
 import warnings
 from dataclasses import dataclass, replace
@@ -10,13 +10,16 @@ from sklearn.utils import check_random_state
 
 from treegames.core.arrays import Floats, Ints
 from treegames.core.errors import InputError, NoAnswerError, require_choice
+from treegames.core.files import PathLike, dump_json, write_text
 from treegames.core.monitor import GRACE_SECONDS, Monitor
 from treegames.core.text import counted
+from treegames.instances.contents import read_json
+from treegames.instances.labelled import Recipe
 from treegames.instances.labelled.example import Example, Graphs
 from treegames.instances.labelled.features import Matrix
 from treegames.instances.labelled.junction import Cliques
 from treegames.instances.labelled.training import Trained, Training
-from treegames.structured.base import Examples, StructuredEstimator
+from treegames.structured.base import MODEL_FORMAT, Examples, StructuredEstimator
 from treegames.structured.kernels.node_games import GENERAL, closed_form
 from treegames.structured.kernels.sum_product import sum_product
 from treegames.structured.losses import plain_labels
@@ -118,8 +121,7 @@ class AGM(StructuredEstimator):
             return replace(fit, stopped=monitor.stop)
         if self.trainer == "subgradient":
             enough = max(_SUBGRADIENT_EPOCHS, _SUBGRADIENT_STEPS // len(training.shares))
-            epochs = self.max_iter or enough
-            return train_by_subgradients(training, epochs=epochs, seed=seed, monitor=monitor)
+            return train_by_subgradients(training, self.max_iter or enough, seed, monitor)
         trainer = FrankWolfe.for_agm(training, seed)
         return trainer.run(self.tol, self.max_iter or _MAX_EPOCHS, monitor)
 
@@ -131,10 +133,8 @@ class AGM(StructuredEstimator):
         return np.asarray(self._strategies(cliques, weights).argmax(axis=1))
 
     def _strategies(self, cliques: Cliques, weights: Floats) -> Floats:
-        theta = self._fitted().theta
-        games = solve_games(
-            cliques, theta, self._costs(), weights, tolerance=self.tol, threads=self._threads
-        )
+        game = cliques, self._fitted().theta, self._costs(), weights
+        games = solve_games(*game, tolerance=self.tol, threads=self._threads)
         if len(games.unsolved):
             examples = counted(len(games.unsolved), "example")
             message = f"the minimax strategy is not within tol for {examples}"
@@ -179,10 +179,7 @@ class CRF(StructuredEstimator):
         return self.predict_marginals([example])[0]
 
     def _train(self, training: Training, monitor: Monitor) -> Trained:
-        iterations = self.max_iter or _MAX_ITERATIONS
-        return train_by_likelihood(
-            training, tolerance=self.tol, max_iterations=iterations, monitor=monitor
-        )
+        return train_by_likelihood(training, self.tol, self.max_iter or _MAX_ITERATIONS, monitor)
 
     def _unit_l2(self, costs: Floats, graphs: Graphs) -> float:
         return 1.0  # a standard normal prior on each weight
@@ -213,6 +210,39 @@ class SSVM(StructuredEstimator):
     def _train(self, training: Training, monitor: Monitor) -> Trained:
         trainer = FrankWolfe.for_ssvm(training, _seed(self.random_state))
         return trainer.run(self.tol, self.max_iter or _MAX_EPOCHS, monitor)
+
+
+ESTIMATORS: dict[str, type[StructuredEstimator]] = {"AGM": AGM, "CRF": CRF, "SSVM": SSVM}
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """A model, how to read data for it, and the name of the file that the command fitted it on."""
+
+    model: StructuredEstimator
+    recipe: Recipe
+    data_file: str | None
+
+    @classmethod
+    def read(cls, path: PathLike) -> "ModelFile":
+        """A model that Python fitted has no recipe, and reads tables by any names that it has."""
+        with MODEL_FORMAT.decoding(read_json(path), path) as document:
+            require_choice("estimator", document["estimator"], ESTIMATORS)
+            model, by_name = ESTIMATORS[document["estimator"]].from_json(document), {}
+            if hasattr(model, "feature_names_in_"):
+                by_name["numbers"] = model.feature_names_in_.tolist()
+                by_name["edges"] = model.potentials_.features.edge_names.columns or ()
+            return cls(model, Recipe(**document.get("recipe", by_name)), document.get("data_file"))
+
+    def write(self, path: PathLike) -> None:
+        """Write it as JSON, atomically."""
+        source = {"recipe": self.recipe.to_json(), "data_file": self.data_file}
+        write_text(path, dump_json(self.model.to_json() | source))
+
+
+def load_model(path: PathLike) -> StructuredEstimator:
+    """Read a model that `save` or `treegames structured fit` wrote."""
+    return ModelFile.read(path).model
 
 
 def _seed(random_state: int | None) -> int:

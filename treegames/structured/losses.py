@@ -103,12 +103,6 @@ def cost_matrix(loss: Loss, labels: Sequence[Any]) -> Floats:
     return costs.copy()
 
 
-def typical_regret(costs: Floats) -> float:
-    """What a wrong label costs on average, above the best one; 1 under the zero-one loss."""
-    k = len(costs)
-    return float((costs - costs.min(axis=0)).sum() / max(k * (k - 1), 1))
-
-
 def node_losses(
     loss: Loss, labels: Sequence[Any], truth: Sequence[Any], predicted: Sequence[Any]
 ) -> Floats:

@@ -44,66 +44,57 @@ class Decomposition(NamedTuple):
     choices: Floats
     chosen: Floats
     gains: Floats
+    work: Workspace
 
     @classmethod
-    def start(
-        cls, cliques: Cliques, costs: Floats, weights: Floats, work: Workspace
-    ) -> "Decomposition":
+    def start(cls, cliques: Cliques, costs: Floats, weights: Floats) -> "Decomposition":
         """With all prices at 0."""
         (form, unit), n, k = closed_form(costs), len(weights), cliques.n_labels
-        price_start = np.append(0, cliques.states.cumsum())
+        price_start, work = np.append(0, cliques.states.cumsum()), Workspace.for_cliques(cliques)
         feeds_clique = np.isin(np.arange(n), cliques.parent[cliques.states > k])
         marginals, choices = np.zeros((2, n, k))
         plans, chosen = np.zeros((2, len(work.tables)))
         prices = np.zeros(price_start[-1])
         return cls(
             *(form, costs, unit * weights, prices, price_start, feeds_clique),
-            *(marginals, plans, choices, chosen, np.zeros(k)),
+            *(marginals, plans, choices, chosen, np.zeros(k), work),
         )
 
 
 @compiled
 def solve_example(
-    cliques: Cliques,
-    example: int,
-    theta: Floats,
-    steps: Floats,
-    parts: Decomposition,
-    work: Workspace,
-    features: Floats,
+    cliques: Cliques, example: int, theta: Floats, steps: Floats, parts: Decomposition, out: Floats
 ) -> float:
     """Take subgradient steps on the prices, and return the least upper bound met.
 
     The node games are piecewise linear, so no single round's choices need be near optimal: those
-    of the later half are averaged. The features that they expect are added to `features`.
+    of the later half are averaged. The features that they expect are added to `out`.
     """
     first, end, k = cliques.starts[example], cliques.starts[example + 1], cliques.n_labels
     used = cliques.table_start[end - 1] + k * cliques.states[end - 1]
-    upper, skipped = np.inf, len(steps) // 2
+    upper, skipped, work = np.inf, len(steps) // 2, parts.work
     parts.plans[:used] = 0.0
     fill_potentials(cliques, example, theta, work)
     scores, tables = work.scores[: end - first].copy(), work.tables[:used].copy()
     for turn in range(len(steps)):
-        upper = min(upper, _play_round(cliques, first, end, steps[turn], parts, work))
+        upper = min(upper, _play_round(cliques, first, end, steps[turn], parts))
         work.scores[: end - first], work.tables[:used] = scores, tables
         if turn >= skipped:
             for entry in range(used):
                 parts.plans[entry] += parts.chosen[entry] / (len(steps) - skipped)
     for i in range(first, end):
-        _reconcile(cliques, i, parts, work)
+        _reconcile(cliques, i, parts)
         for entry in range(k * cliques.states[i]):
             mass = parts.plans[cliques.table_start[i] + entry]
             if mass > 0:
-                add_features(cliques, i, entry, mass, features)
+                add_features(cliques, i, entry, mass, out)
     return upper
 
 
 @hot
-def _play_round(
-    cliques: Cliques, first: int, end: int, step: float, parts: Decomposition, work: Workspace
-) -> float:
+def _play_round(cliques: Cliques, first: int, end: int, step: float, parts: Decomposition) -> float:
     """Solve every node game at the present prices, then move the prices."""
-    k, prices, value = cliques.n_labels, parts.prices, 0.0
+    k, prices, work, value = cliques.n_labels, parts.prices, parts.work, 0.0
     for i in range(first, end):
         if cliques.parent[i] >= 0:
             own_prices = prices[parts.price_start[i] :]
@@ -131,9 +122,9 @@ def _play_round(
 
 
 @compiled
-def _reconcile(cliques: Cliques, i: int, parts: Decomposition, work: Workspace) -> None:
+def _reconcile(cliques: Cliques, i: int, parts: Decomposition) -> None:
     """Make clique i's averaged table agree with its parent's, which is already final."""
-    k, states, at = cliques.n_labels, cliques.states[i], cliques.table_start[i]
+    k, states, at, work = cliques.n_labels, cliques.states[i], cliques.table_start[i], parts.work
     plan, given, wanted = parts.plans[at : at + k * states], work.message[:states], parts.gains
     separator_marginal(cliques, i, parts.plans, parts.marginals, work.message)
     for label in range(k):

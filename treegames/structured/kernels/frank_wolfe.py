@@ -11,10 +11,12 @@ import numpy as np
 from treegames.core.arrays import Floats, Ints
 from treegames.instances.labelled.junction import Cliques, Rows
 from treegames.kernels.compiler import hot, tiny
-from treegames.structured.kernels.max_sum import Workspace, add_offsets, fill_potentials, max_sum
-from treegames.structured.kernels.support import QUANTUM, Support, move_mass, worst_supported
+from treegames.structured.kernels.max_sum import add_offsets, fill_potentials, max_sum
+from treegames.structured.kernels.support import QUANTUM, Moves, Support, move_mass, worst_supported
 
 STEPS_PER_VISIT = 3
+
+_STEP_SIZE = 1.5  # σ × the range of the costs; from 1 to 4 all do about as well
 
 
 class Predictor(NamedTuple):
@@ -46,6 +48,23 @@ class Predictor(NamedTuple):
     centres: Floats
     strategies: Floats
 
+    @classmethod
+    def minimax(cls, costs: Floats, weights: Floats, labels: Ints) -> "Predictor":
+        """AGM's predictor, starting from the given labels."""
+        step_size = float(_STEP_SIZE / (np.ptp(costs) or 1.0))
+        centred = costs - costs.mean(axis=0)
+        gram = centred.T @ centred
+        distances = np.maximum(np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram, 0)
+        offsets, curvature = weights[:, np.newaxis] * costs[labels], step_size * distances
+        risks, centres = costs.T[labels], np.eye(len(costs))[labels]
+        return cls(offsets, step_size, costs, weights, curvature, risks, centres, centres.copy())
+
+    @classmethod
+    def fixed(cls, offsets: Floats) -> "Predictor":
+        """SSVM's stand-in for a predictor: it always pays the adversary the same `offsets`."""
+        unused = np.empty((0, offsets.shape[1]))
+        return cls(offsets, 0.0, unused, np.empty(0), unused, unused, unused, unused)
+
 
 class Parameters(NamedTuple):
     """θ, which falls by `inverse_ridge` × an example's share × the features that a move gains."""
@@ -55,43 +74,6 @@ class Parameters(NamedTuple):
     shares: Floats
 
 
-class Moves(NamedTuple):
-    """Room for one step on any one example.
-
-    Attributes
-    ----------
-    values, worst, slots
-        For `worst_supported`.
-    head, successor
-        Each clique's first in its move, and the next one in it or −1.
-    change
-        A move's change in features, laid out like θ; zero between moves.
-    places, amounts
-        The same change as a list.
-    """
-
-    values: Floats
-    worst: Ints
-    slots: Ints
-    head: Ints
-    successor: Ints
-    change: Floats
-    places: Ints
-    amounts: Floats
-
-    @classmethod
-    def for_support(cls, cliques: Cliques, support: Support) -> "Moves":
-        """Allocate for the largest example."""
-        starts, edge_starts = cliques.starts, cliques.edge_start[cliques.starts]
-        longest = np.diff(starts).max()
-        filled = np.diff(cliques.features.start[starts] + cliques.edge_features.start[edge_starts])
-        worst, slots, head, successor = np.empty((4, longest), dtype=np.int64)
-        values = np.empty((longest, support.mass.shape[1]))
-        change, amounts = np.zeros(cliques.n_parameters), np.empty(2 * filled.max())
-        places = np.empty(len(amounts), dtype=np.int64)
-        return cls(values, worst, slots, head, successor, change, places, amounts)
-
-
 @hot
 def sweep(
     cliques: Cliques,
@@ -99,20 +81,20 @@ def sweep(
     support: Support,
     predictor: Predictor,
     parameters: Parameters,
-    work: Workspace,
     moves: Moves,
 ) -> None:
     """Visit some examples in turn. The support needs room for `STEPS_PER_VISIT` new entries."""
+    work = moves.work
     for example in examples:
         first, end = cliques.starts[example], cliques.starts[example + 1]
         _respond(predictor, first, end)
         for _ in range(STEPS_PER_VISIT):
             fill_potentials(cliques, example, parameters.theta, work)
             add_offsets(cliques, example, predictor.offsets, work)
-            worst_supported(cliques, example, support, work, moves.values, moves.worst, moves.slots)
+            worst_supported(cliques, example, support, moves)
             max_sum(cliques, example, work)
-            _link_moves(cliques, first, end, work.best, moves)
-            if not _make_moves(cliques, example, support, predictor, parameters, work.best, moves):
+            _link_moves(cliques, first, end, moves)
+            if not _make_moves(cliques, example, support, predictor, parameters, moves):
                 break
             _respond(predictor, first, end)
         if predictor.step_size > 0:
@@ -151,12 +133,12 @@ def _respond(predictor: Predictor, first: int, end: int) -> None:
 
 
 @hot
-def _link_moves(cliques: Cliques, first: int, end: int, best: Ints, moves: Moves) -> None:
+def _link_moves(cliques: Cliques, first: int, end: int, moves: Moves) -> None:
     """A clique joins its parent's move if the two labellings differ on its separator."""
     for at in range(end - first):
         head, states = at, cliques.states[first + at]
         moves.successor[at] = -1
-        if best[at] % states != moves.worst[at] % states:
+        if moves.work.best[at] % states != moves.worst[at] % states:
             head = moves.head[cliques.parent[first + at] - first]
             moves.successor[at], moves.successor[head] = moves.successor[head], at
         moves.head[at] = head
@@ -169,11 +151,10 @@ def _make_moves(
     support: Support,
     predictor: Predictor,
     parameters: Parameters,
-    best: Ints,
     moves: Moves,
 ) -> bool:
     """Shift mass from the worst labelling to the best, move by move; returns whether any moved."""
-    moved = False
+    best, moved = moves.work.best, False
     first, share, theta = cliques.starts[example], parameters.shares[example], parameters.theta
     for head in range(cliques.starts[example + 1] - first):
         if moves.head[head] != head or best[head] == moves.worst[head]:

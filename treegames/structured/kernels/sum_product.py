@@ -16,16 +16,20 @@ from treegames.structured.kernels.max_sum import Workspace, add_scaled, fill_pot
 _WIDEST_SHARED_TABLE = 300.0  # two such factors, exp(−600), are still far from underflow
 
 
-class _SharedTable(NamedTuple):
-    """The transition table less its `top` entry, exponentiated: label × state, and transposed.
+class _Pass(NamedTuple):
+    """What one pass over some examples reads and fills in.
 
-    `pairs` × `factors` sums the marginals of the edges that share it.
+    `factors` is the transition table less its `top` entry, exponentiated, as label × state.
+    `pairs` × `factors` sums the marginals of the edges that share it, and `features` all the rest.
     """
 
     top: float
     factors: Floats
     transposed: Floats
     pairs: Floats
+    marginals: Floats
+    features: Floats
+    work: Workspace
 
 
 def sum_product(
@@ -44,9 +48,9 @@ def sum_product(
     top = float(table.max())
     factors, pairs = np.exp(table - top), np.zeros(k * k)
     log_z, features = np.zeros(len(examples)), np.zeros(len(theta))
-    work = Workspace.for_cliques(cliques)
-    shared = _SharedTable(top, factors, factors.reshape(k, k).T.flatten(), pairs)
-    _sum_each(cliques, examples, shares, theta, shared, work, log_z, marginals, features)
+    transposed, work = factors.reshape(k, k).T.flatten(), Workspace.for_cliques(cliques)
+    sweep = _Pass(top, factors, transposed, pairs, marginals, features, work)
+    _sum_each(cliques, examples, shares, theta, sweep, log_z)
     if len(theta) > offset:
         features[offset : offset + k * k] += factors * pairs
     return log_z, features
@@ -54,22 +58,14 @@ def sum_product(
 
 @hot
 def _sum_each(
-    cliques: Cliques,
-    examples: Ints,
-    shares: Floats,
-    theta: Floats,
-    shared: _SharedTable,
-    work: Workspace,
-    log_z: Floats,
-    marginals: Floats,
-    features: Floats,
+    cliques: Cliques, examples: Ints, shares: Floats, theta: Floats, sweep: _Pass, log_z: Floats
 ) -> None:
     for index, example in enumerate(examples):
         first, end, share = cliques.starts[example], cliques.starts[example + 1], shares[example]
-        fill_potentials(cliques, example, theta, work)
-        log_z[index] = _collect(cliques, first, end, shared, work, marginals)
-        _distribute(cliques, first, end, share, shared, work, marginals)
-        _add_expected_features(cliques, first, end, share, work, marginals, features)
+        fill_potentials(cliques, example, theta, sweep.work)
+        log_z[index] = _collect(cliques, first, end, sweep)
+        _distribute(cliques, first, end, share, sweep)
+        _add_features(cliques, first, end, share, sweep)
 
 
 @tiny
@@ -91,14 +87,13 @@ def _multiply(vector: Floats, matrix: Floats, out: Floats) -> None:
 
 
 @hot
-def _collect(
-    cliques: Cliques, first: int, end: int, shared: _SharedTable, work: Workspace, sums: Floats
-) -> float:
+def _collect(cliques: Cliques, first: int, end: int, sweep: _Pass) -> float:
     """Pass messages to the roots, and leave each clique's distribution given its separator.
 
     A table of its own becomes that distribution. With the shared one it is
     scores[label] × factors[label, state] / sums[state].
     """
+    work, sums = sweep.work, sweep.marginals
     k, message, tables, log_z = cliques.n_labels, work.message, work.tables, 0.0
     in_run = False  # whether the clique before left its message in `sums`, and not as a logarithm
     for i in range(end - 1, first - 1, -1):
@@ -114,8 +109,8 @@ def _collect(
                 total += scores[label]
             for label in range(k):
                 scores[label] *= 1 / total
-            log_z += highest + shared.top + np.log(total)
-            _multiply(scores, shared.factors, sums[i])
+            log_z += highest + sweep.top + np.log(total)
+            _multiply(scores, sweep.factors, sums[i])
             in_run = cliques.parent[i] == i - 1 and cliques.table_start[i - 1] == SHARED
             if in_run:
                 continue
@@ -166,16 +161,9 @@ def separator_marginal(
 
 
 @hot
-def _distribute(
-    cliques: Cliques,
-    first: int,
-    end: int,
-    share: float,
-    shared: _SharedTable,
-    work: Workspace,
-    marginals: Floats,
-) -> None:
+def _distribute(cliques: Cliques, first: int, end: int, share: float, sweep: _Pass) -> None:
     """Turn conditionals into marginals, and add `share` of the shared tables' to their `pairs`."""
+    work, marginals = sweep.work, sweep.marginals
     k, given, tables = cliques.n_labels, work.message, work.tables
     for i in range(first, end):
         separator_marginal(cliques, i, tables, marginals, given)
@@ -184,10 +172,10 @@ def _distribute(
             scores, marginal = work.scores[i - first], marginals[i]
             for state in range(k):
                 given[state] /= marginal[state]
-            _multiply(given, shared.transposed, marginal)
+            _multiply(given, sweep.transposed, marginal)
             for label in range(k):
                 marginal[label] *= scores[label]
-                add_scaled(shared.pairs, label * k, share * scores[label], given, 0, k)
+                add_scaled(sweep.pairs, label * k, share * scores[label], given, 0, k)
             continue
         for label in range(k):
             row, total = np.uint64(at) + np.uint64(label) * states, 0.0
@@ -198,15 +186,8 @@ def _distribute(
 
 
 @hot
-def _add_expected_features(
-    cliques: Cliques,
-    first: int,
-    end: int,
-    share: float,
-    work: Workspace,
-    marginals: Floats,
-    total: Floats,
-) -> None:
+def _add_features(cliques: Cliques, first: int, end: int, share: float, sweep: _Pass) -> None:
+    work, marginals, total = sweep.work, sweep.marginals, sweep.features
     k, nodes, edges, pair = cliques.n_labels, cliques.features, cliques.edge_features, work.message
     for i in range(first, end):
         marginal = marginals[i]

@@ -61,6 +61,45 @@ class Support(NamedTuple):
         return scores
 
 
+class Moves(NamedTuple):
+    """Room for one Frank–Wolfe step on any one example.
+
+    Attributes
+    ----------
+    values, worst, slots
+        For `worst_supported`.
+    head, successor
+        Each clique's first in its move, and the next one in it or −1.
+    change
+        A move's change in features, laid out like θ; zero between moves.
+    places, amounts
+        The same change as a list.
+    """
+
+    values: Floats
+    worst: Ints
+    slots: Ints
+    head: Ints
+    successor: Ints
+    change: Floats
+    places: Ints
+    amounts: Floats
+    work: Workspace
+
+    @classmethod
+    def for_support(cls, cliques: Cliques, support: Support) -> "Moves":
+        """Allocate for the largest example."""
+        starts, edge_starts = cliques.starts, cliques.edge_start[cliques.starts]
+        longest = np.diff(starts).max()
+        filled = np.diff(cliques.features.start[starts] + cliques.edge_features.start[edge_starts])
+        worst, slots, head, successor = np.empty((4, longest), dtype=np.int64)
+        values = np.empty((longest, support.mass.shape[1]))
+        change, amounts = np.zeros(cliques.n_parameters), np.empty(2 * filled.max())
+        places = np.empty(len(amounts), dtype=np.int64)
+        work = Workspace.for_cliques(cliques)
+        return cls(values, worst, slots, head, successor, change, places, amounts, work)
+
+
 @hot
 def _find_entries(cliques: Cliques, labels: Ints, entries: Ints) -> None:
     for i in range(len(labels)):
@@ -110,16 +149,9 @@ def _add_expected_scores(
 
 
 @hot
-def worst_supported(
-    cliques: Cliques,
-    example: int,
-    support: Support,
-    work: Workspace,
-    values: Floats,
-    worst: Ints,
-    slots: Ints,
-) -> None:
+def worst_supported(cliques: Cliques, example: int, support: Support, moves: Moves) -> None:
     """The entries and slots of the lowest-scoring labelling that uses only entries with mass."""
+    work, values, worst, slots = moves.work, moves.values, moves.worst, moves.slots
     first, end, message = cliques.starts[example], cliques.starts[example + 1], work.message
     for i in range(first, end):
         for slot in range(support.size[i]):

@@ -29,12 +29,7 @@ from treegames.structured.kernels.frank_wolfe import Parameters, Predictor
 from treegames.structured.kernels.max_sum import best_labellings
 from treegames.structured.kernels.support import Support
 from treegames.structured.trainers.batches import Batcher, map_on_threads
-from treegames.structured.trainers.inner_game import (
-    Adversary,
-    fixed_predictor,
-    minimax_predictor,
-    recency,
-)
+from treegames.structured.trainers.inner_game import Adversary, recency
 from treegames.structured.trainers.scaling import feature_totals, parameter_scales, typical_sizes
 
 _EPOCHS_PER_CHECK = 5
@@ -74,10 +69,7 @@ class _Iterate:
 class FrankWolfe:
     """One training run; start it with `for_agm` or `for_ssvm`.
 
-    Attributes
-    ----------
-    lower_bound, best_moment_gap
-        The best bound so far, and the g that gives it.
+    `lower_bound` is the best bound so far, and `best_moment_gap` the g that gives it.
     """
 
     def __init__(
@@ -105,7 +97,7 @@ class FrankWolfe:
     @classmethod
     def for_agm(cls, training: Training, seed: int) -> "FrankWolfe":
         """The adversary plays against a minimax predictor."""
-        predictor = minimax_predictor(training.costs, training.weights, training.labels)
+        predictor = Predictor.minimax(training.costs, training.weights, training.labels)
         return cls(training, predictor, seed)
 
     @classmethod
@@ -116,7 +108,7 @@ class FrankWolfe:
         offsets = training.weights[:, np.newaxis] * training.costs.T[training.labels]
         if bias is not None:
             offsets += bias - np.take_along_axis(bias, training.labels[:, np.newaxis], axis=1)
-        return cls(training, fixed_predictor(offsets), seed, cone)
+        return cls(training, Predictor.fixed(offsets), seed, cone)
 
     def run(
         self,
@@ -223,7 +215,7 @@ class FrankWolfe:
         """
         cliques, l2, large = self._training.cliques, self._training.l2, self._scales > 1
         adversary = Adversary(cliques, deepcopy(self._adversary.support), self._training.threads)
-        predictor = fixed_predictor(self._predictor.offsets)
+        predictor = Predictor.fixed(self._predictor.offsets)
         theta, g = self._theta, self._moment_gap
         kappa = self._kappa_factor * self._first_kappa
         negligible = _NEGLIGIBLE_SHARE * (self._upper - self.lower_bound)

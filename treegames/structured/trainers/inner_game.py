@@ -1,7 +1,7 @@
 """The adversary and the predictor, and the game that they play at fixed potentials."""
 
-from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +10,13 @@ from treegames.core.monitor import Monitor
 from treegames.instances.labelled.junction import Cliques
 from treegames.instances.labelled.training import Training
 from treegames.structured.kernels import frank_wolfe
-from treegames.structured.kernels.frank_wolfe import Moves, Parameters, Predictor
-from treegames.structured.kernels.max_sum import Workspace, best_labellings
-from treegames.structured.kernels.support import Support
+from treegames.structured.kernels.frank_wolfe import Parameters, Predictor
+from treegames.structured.kernels.max_sum import best_labellings
+from treegames.structured.kernels.support import Moves, Support
 from treegames.structured.trainers.batches import Batcher, map_on_threads
 from treegames.structured.trainers.scaling import feature_totals
 
-_STEP_SIZE = 1.5  # σ × the range of the costs; from 1 to 4 all do about as well
+_MOST_VISITS = 20_000
 _VISITS_PER_CHECK = 10
 _MOST_THREADS = 8  # which already take nearly twice the epochs of one
 _POOLINGS = 8  # how often in an epoch threads pool their changes to θ
@@ -57,34 +57,9 @@ class Adversary:
     def _sweep(self, predictor: Predictor, parameters: Parameters, examples: Ints) -> Floats:
         """Returns the change in θ."""
         cliques, own = self._cliques, parameters._replace(theta=parameters.theta.copy())
-        room = Workspace.for_cliques(cliques), Moves.for_support(cliques, self.support)
-        frank_wolfe.sweep(cliques, examples, self.support, predictor, own, *room)
+        moves = Moves.for_support(cliques, self.support)
+        frank_wolfe.sweep(cliques, examples, self.support, predictor, own, moves)
         return own.theta - parameters.theta
-
-
-def minimax_predictor(costs: Floats, weights: Floats, labels: Ints) -> Predictor:
-    """AGM's predictor, starting from the given labels."""
-    step_size = _STEP_SIZE / (np.ptp(costs) or 1.0)
-    centred = costs - costs.mean(axis=0)
-    gram = centred.T @ centred
-    distances = np.maximum(np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram, 0)
-    chosen = np.eye(len(costs))[labels]
-    return Predictor(
-        offsets=weights[:, np.newaxis] * costs[labels],
-        step_size=float(step_size),
-        costs=costs,
-        weights=weights,
-        curvature=step_size * distances,
-        risks=costs.T[labels],
-        centres=chosen,
-        strategies=chosen.copy(),
-    )
-
-
-def fixed_predictor(offsets: Floats) -> Predictor:
-    """SSVM's stand-in for a predictor: it always pays the adversary the same `offsets`."""
-    unused = np.empty((0, offsets.shape[1]))
-    return Predictor(offsets, 0.0, unused, np.empty(0), unused, unused, unused, unused)
 
 
 def recency(age: int) -> float:
@@ -92,8 +67,7 @@ def recency(age: int) -> float:
     return 4 / (age + 3)
 
 
-@dataclass(frozen=True, eq=False)
-class Equilibria:
+class Equilibria(NamedTuple):
     """The predictor's strategies (cliques × labels), and bounds on each example's game value.
 
     `unsolved` lists the examples whose bounds are further apart than was asked.
@@ -112,7 +86,6 @@ def solve_games(
     weights: Floats,
     *,
     tolerance: float,
-    max_visits: int = 20_000,
     threads: int = 1,
     monitor: Monitor | None = None,
 ) -> Equilibria:
@@ -121,16 +94,16 @@ def solve_games(
     firsts, sizes = cliques.starts[:-1], np.diff(cliques.starts)
     labels, _ = best_labellings(cliques, theta, np.zeros((len(weights), len(costs))))
     adversary = Adversary(cliques, Support.at_labelling(cliques, labels), threads)
-    predictor = minimax_predictor(costs, weights, labels)
+    predictor = Predictor.minimax(costs, weights, labels)
     frozen = Parameters(theta, np.zeros_like(theta), np.zeros(len(sizes)))
     allowed_gap = tolerance * np.ptp(costs) * np.add.reduceat(weights, firsts)
     best, mean = predictor.strategies.copy(), predictor.strategies.copy()
     lower, upper = np.full(len(sizes), -np.inf), np.full(len(sizes), np.inf)
     unsolved, nodes = np.arange(len(sizes)), np.arange(len(weights))
-    for visit in range(1, max_visits + 1):
+    for visit in range(1, _MOST_VISITS + 1):
         adversary.visit(unsolved, predictor, frozen, monitor)
         mean[nodes] += recency(visit) * (predictor.strategies[nodes] - mean[nodes])
-        is_last = visit == max_visits or monitor.stop
+        is_last = visit == _MOST_VISITS or monitor.stop
         if visit % _VISITS_PER_CHECK and not is_last:
             continue
         for strategies in (predictor.strategies, mean):
@@ -164,13 +137,6 @@ def agm_objective(
     """AGM's objective at θ, from above, with each inner game solved as in `solve_games`."""
     if monitor is not None and monitor.overdue:
         return guaranteed_objective(training, theta, np.eye(len(training.costs))[training.labels])
-    games = solve_games(
-        training.cliques,
-        theta,
-        training.costs,
-        training.weights,
-        tolerance=tolerance,
-        threads=training.threads,
-        monitor=monitor,
-    )
+    game = training.cliques, theta, training.costs, training.weights
+    games = solve_games(*game, tolerance=tolerance, threads=training.threads, monitor=monitor)
     return guaranteed_objective(training, theta, games.strategies)

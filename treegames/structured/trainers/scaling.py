@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from treegames.core.arrays import Bools, Floats
+from treegames.core.arrays import Bools, Floats, Ints
 from treegames.instances.labelled.features import Sparse
 from treegames.instances.labelled.junction import Cliques, Rows
 from treegames.instances.labelled.training import Trained, Training
@@ -74,33 +74,27 @@ def on_principal_axes(training: Training, train: Callable[[Training], Trained]) 
     large, (nodes, edges) = parameter_scales(cliques) > 1, feature_matrices(cliques)
     if not large.any():
         return train(training)
-    of_nodes = _Rotation(nodes, large[:offset:k])
-    of_edges = _Rotation(edges, large[offset :: k * k])
-    rotated = cliques._replace(features=of_nodes.rows, edge_features=of_edges.rows)
+    node_rows, node_columns, node_axes = _rotated(nodes, large[:offset:k])
+    edge_rows, edge_columns, edge_axes = _rotated(edges, large[offset :: k * k])
+    rotated = cliques._replace(features=node_rows, edge_features=edge_rows)
     fit = train(replace(training, cliques=rotated))
     theta = fit.theta.copy()
-    of_nodes.undo(theta[:offset].reshape(-1, k))
-    of_edges.undo(theta[offset:].reshape(-1, k * k))
+    on_nodes, on_edges = theta[:offset].reshape(-1, k), theta[offset:].reshape(-1, k * k)
+    on_nodes[node_columns] = node_axes @ on_nodes[node_columns]
+    on_edges[edge_columns] = edge_axes @ on_edges[edge_columns]
     return replace(fit, theta=theta)
 
 
-class _Rotation:
-    """Features with their well-filled columns made orthogonal, if one of those is large."""
-
-    def __init__(self, features: Sparse, large: Bools) -> None:
-        n, width = features.shape
-        filled = np.bincount(features.indices, minlength=width) > _WELL_FILLED * n
-        self._columns, self._axes = np.flatnonzero(filled & large), np.eye(0)
-        if len(self._columns):
-            self._columns = np.append(self._columns, np.flatnonzero(filled & ~large))[:MOST_COLUMNS]
-            dense = features[:, self._columns]
-            self._axes = np.linalg.svd(np.linalg.qr(sampled_rows(dense).toarray(), mode="r")).Vh.T
-            places = np.tile(self._columns, n), np.arange(n + 1) * len(self._columns)
-            turned = sparse.csr_array(((dense.toarray() @ self._axes).ravel(), *places), (n, width))
-            others = features @ sparse.diags_array(1.0 - np.isin(np.arange(width), self._columns))
-            features = others + turned
-        self.rows = Rows.of(features)
-
-    def undo(self, weights: Floats) -> None:
-        """Turn weights (features × anything) of the new columns into those of the old."""
-        weights[self._columns] = self._axes @ weights[self._columns]
+def _rotated(features: Sparse, large: Bools) -> tuple[Rows, Ints, Floats]:
+    """Make the well-filled columns orthogonal, if one is large. Returns them and their axes too."""
+    n, width = features.shape
+    filled = np.bincount(features.indices, minlength=width) > _WELL_FILLED * n
+    if not len(columns := np.flatnonzero(filled & large)):
+        return Rows.of(features), columns, np.eye(0)
+    columns = np.append(columns, np.flatnonzero(filled & ~large))[:MOST_COLUMNS]
+    dense = features[:, columns]
+    axes = np.linalg.svd(np.linalg.qr(sampled_rows(dense).toarray(), mode="r")).Vh.T
+    places = np.tile(columns, n), np.arange(n + 1) * len(columns)
+    turned = sparse.csr_array(((dense.toarray() @ axes).ravel(), *places), (n, width))
+    others = features @ sparse.diags_array(1.0 - np.isin(np.arange(width), columns))
+    return Rows.of(others + turned), columns, axes

@@ -9,7 +9,6 @@ from treegames.core.monitor import Monitor
 from treegames.instances.labelled.junction import Cliques
 from treegames.instances.labelled.training import Trained, Training
 from treegames.structured.kernels.dual_decomposition import Decomposition, solve_example
-from treegames.structured.kernels.max_sum import Workspace
 from treegames.structured.kernels.support import Support, add_expected_features
 from treegames.structured.trainers.frank_wolfe import FrankWolfe
 from treegames.structured.trainers.inner_game import agm_objective, recency
@@ -27,11 +26,8 @@ class InnerGames:
 
     def __init__(self, training: Training) -> None:
         self._cliques = training.cliques.unshared()
-        self._work = Workspace.for_cliques(self._cliques)
         self._truth = Support.at_labelling(self._cliques, training.labels)
-        self.parts = Decomposition.start(
-            self._cliques, training.costs, training.weights, self._work
-        )
+        self.parts = Decomposition.start(self._cliques, training.costs, training.weights)
         self.loss_scale = training.weights.mean() * training.costs.mean()
         self._steps = self.loss_scale / np.sqrt(np.arange(1, _ROUNDS_PER_VISIT + 1))
 
@@ -39,13 +35,11 @@ class InnerGames:
         """Of one example's surrogate: the adversary's expected features, less the true ones."""
         subgradient, steps = np.zeros_like(theta), price_step * self._steps
         add_expected_features(self._cliques, self._truth, example, -1.0, subgradient)
-        solve_example(self._cliques, example, theta, steps, self.parts, self._work, subgradient)
+        solve_example(self._cliques, example, theta, steps, self.parts, subgradient)
         return subgradient
 
 
-def train_by_subgradients(
-    training: Training, *, epochs: int, seed: int, monitor: Monitor
-) -> Trained:
+def train_by_subgradients(training: Training, epochs: int, seed: int, monitor: Monitor) -> Trained:
     """AdaGrad with averaged iterates. It has no stopping rule, so it runs all its epochs.
 
     Its own distributions prove little, so the bound comes from as many epochs of the default
