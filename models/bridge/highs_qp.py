@@ -1,9 +1,4 @@
-"""Convex QPs on HiGHS, with a check and a remedy.
-
-Its active-set solver can cycle, fail, or call a wrong point optimal. So it gets an iteration
-limit, and its answer counts only if the duality gap that we compute is closed. Otherwise the QP
-is solved by HiGHS's simplex, as LPs in which tangents approximate each square ever more closely.
-"""
+"""What it takes to check a convex QP's answer from HiGHS, and to solve the QP as LPs instead."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,15 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from treegames.core.arrays import Floats
-from treegames.models.bridge.backend import SolveCall
-from treegames.models.bridge.highs_engine import Engine, Point
-from treegames.models.bridge.outcome import Outcome, SolveStatus
 
-GAP_TOLERANCE = 1e-8
 _FEASIBILITY_TOLERANCE = 1e-7
-_LP_TOLERANCE = 1e-10  # the least that HiGHS takes
-_MAX_ROUNDS = 200
-_FARTHEST_TANGENT = 1e12
 
 
 @dataclass(frozen=True)
@@ -109,32 +97,7 @@ class Quadratic:
         return None if weights.min() < 0 else (basis[np.flatnonzero(weights)], weights[weights > 0])
 
 
-def solve_checked(engine: Engine, run: SolveCall) -> tuple[Outcome, Point | None]:
-    """Solve the engine's QP, and report "optimal" only with a closed duality gap."""
-    highs = engine.highs
-    highs.setOptionValue("qp_iteration_limit", 200 + 5 * (highs.getNumCol() + highs.getNumRow()))
-    highs.setOptionValue("qp_regularization_value", 1e-11)  # the default 1e-7 shows in the gap
-    status = engine.solve(run)
-    if status in ("time_limit", "interrupted"):
-        return Outcome(status=status), None
-    qp, point = Quadratic.held_by(highs), engine.point()
-    if status == "optimal" and point is not None:
-        value, gap = qp.value(point.values), qp.gap(point.values, qp.sign * point.duals)
-        if _closed(gap, value):
-            return _optimal(qp, value, gap), point
-    return _solve_by_tangents(qp, engine, run)
-
-
-def _closed(gap: float, value: float) -> bool:
-    return gap <= GAP_TOLERANCE * max(abs(value), 1e-3)
-
-
-def _optimal(qp: Quadratic, value: float, gap: float, message: str = "") -> Outcome:
-    bound = qp.sign * (value - gap)
-    return Outcome(status="optimal", objective=qp.sign * value, bound=bound, message=message)
-
-
-class _Tangents:
+class TangentLp:
     """The LP in (x, s, t), with s = Bx and each t_k above some tangents of s_k²."""
 
     def __init__(self, qp: Quadratic, basis: Any, weights: Floats) -> None:
@@ -163,36 +126,3 @@ class _Tangents:
         self.highs.addRows(
             len(lower), lower, upper, rows.nnz, rows.indptr[:-1], rows.indices, rows.data
         )
-
-
-def _solve_by_tangents(
-    qp: Quadratic, failed: Engine, run: SolveCall
-) -> tuple[Outcome, Point | None]:
-    if (squares := qp.squares()) is None:
-        return Outcome(status="error", message="the objective is not convex"), None
-    basis, weights = squares
-    lp = _Tangents(qp, basis, weights)
-    engine = Engine(lp.highs, failed.settings)
-    lp.highs.setOptionValue("primal_feasibility_tolerance", _LP_TOLERANCE)
-    lp.highs.setOptionValue("dual_feasibility_tolerance", _LP_TOLERANCE)
-    everywhere, reach = np.arange(len(weights)), 1.0
-    status: SolveStatus = "unbounded"
-    for _ in range(_MAX_ROUNDS):
-        if status == "unbounded":  # the tangents are not yet steep enough
-            lp.touch(everywhere, np.full(len(weights), reach))
-            lp.touch(everywhere, np.full(len(weights), -reach))
-            reach *= 10
-        status, point = engine.solve(run), engine.point()
-        if status == "unbounded" and reach < _FARTHEST_TANGENT:
-            continue
-        if status != "optimal" or point is None:
-            return Outcome(status=status, message=engine.status_text() * (status == "error")), None
-        x, s = point.values[: len(qp.cost)], point.values[lp.s]
-        shortfall = s**2 - point.values[lp.t]
-        value, gap = qp.value(x), max(0.0, float(weights @ shortfall) / 2)
-        loose = np.flatnonzero(shortfall > 2 * _LP_TOLERANCE)
-        if _closed(gap, value) or not len(loose):
-            duals = qp.sign * point.duals[: len(qp.rows[0])]
-            return _optimal(qp, value, gap, "solved by tangents"), Point(x, duals)
-        lp.touch(loose, s[loose])
-    return Outcome(status="error", message="the duality gap of a QP would not close"), None

@@ -3,8 +3,10 @@
 import difflib
 import io
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import highspy
@@ -16,8 +18,7 @@ from pyomo.core.expr import identify_variables
 from pyomo.opt import SolverStatus, TerminationCondition
 
 from treegames.core.errors import InputError
-from treegames.models.bridge.backend import Backend, Model, Settings, SolveCall, finite
-from treegames.models.bridge.dialects import HIGHS, UNKNOWN, dialect_of
+from treegames.models.bridge.backend import Backend, Model, OptionValue, Settings, SolveCall, finite
 from treegames.models.bridge.lazy import active_objective
 from treegames.models.bridge.outcome import (
     Kind,
@@ -26,7 +27,7 @@ from treegames.models.bridge.outcome import (
     SolverMissingError,
     SolveStatus,
 )
-from treegames.models.bridge.pyomo_internals import legacy_solver_model
+from treegames.models.bridge.pyomo_internals import solver_model
 
 _STATUSES: dict[Any, SolveStatus] = {
     TerminationCondition.optimal: "optimal",
@@ -52,10 +53,90 @@ _NEEDS = {
     Kind.MIQP: ("integer", "quadratic_objective"),
     Kind.CONES: ("integer", "quadratic_constraint"),
 }
+_LINEAR = frozenset({Kind.LP, Kind.MILP})
+_MOST_THREADS = 64  # SCIP takes no more, and CBC reads hundreds as a mode
+
+# Why CPLEX and Xpress stop.
+# Their other limits are on nodes, solutions, iterations, work, memory and the objective.
+_CPLEX_STOPS: dict[int, SolveStatus] = {
+    **dict.fromkeys((11, 107, 108), "time_limit"),
+    **dict.fromkeys((13, 113, 114), "interrupted"),
+    **dict.fromkeys((10, 12, 21, 22, 25, 104, 105, 106, 111, 112, 131, 132), "other_limit"),
+}
+_XPRESS_STOPS: dict[int, SolveStatus] = {
+    1: "time_limit",
+    **dict.fromkeys((2, 9), "interrupted"),
+    **dict.fromkeys((3, 4, 6, 8, 14), "other_limit"),
+}
+
+
+def _cplex_stop(held: Any) -> SolveStatus | None:
+    return _CPLEX_STOPS.get(held.solution.get_status())
+
+
+def _xpress_stop(held: Any) -> SolveStatus | None:
+    return _XPRESS_STOPS.get(held.attributes.stopstatus)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A solver's options, as Pyomo's interfaces spell them; None where it needs none.
+
+    `kinds` is what it takes through those interfaces that do not declare it. `stop` asks the
+    solver's own model which limit it reached, where Pyomo would say only "other" or "error".
+    """
+
+    time: str | None = None
+    gap: str | None = None
+    threads: str | None = None
+    seed: str | None = None
+    kinds: frozenset[Kind] = frozenset(Kind)
+    stop: Callable[[Any], SolveStatus | None] | None = None
+
+    def options(self, settings: Settings, run: SolveCall) -> dict[str, OptionValue]:
+        """Our settings in this dialect."""
+        seconds = max(run.remaining, 1e-3) if math.isfinite(run.remaining) else None
+        pairs = (
+            (self.time, seconds),
+            # Pyomo sets its own alias first, so ours would override the user's.
+            (self.gap, None if "mipgap" in settings.options else run.gap),
+            (self.threads, min(settings.threads, _MOST_THREADS)),
+            (self.seed, settings.seed + (self is CBC)),  # CBC takes 0 for the time of day
+        )
+        return {name: value for name, value in pairs if name and value is not None}
+
+
+UNKNOWN = Dialect()
+CBC = Dialect(None, "ratioGap", "threads", "randomCbcSeed", _LINEAR)  # Pyomo passes its time on
+HIGHS = Dialect("time_limit", "mip_rel_gap", "threads", "random_seed", _LINEAR)
+_DIALECTS = {
+    "cbc": CBC,
+    "cplex": Dialect(
+        "timelimit", "mip_tolerances_mipgap", "threads", "randomseed", stop=_cplex_stop
+    ),
+    # Pyomo passes its time on. At a gap it would report neither success nor a bound.
+    "glpk": Dialect(kinds=_LINEAR),
+    "gurobi": Dialect("TimeLimit", "MIPGap", "Threads", "Seed"),
+    "highs": HIGHS,
+    "ipopt": Dialect("max_cpu_time", kinds=frozenset({Kind.LP, Kind.QP})),
+    "mosek": Dialect(
+        "dparam.optimizer_max_time",
+        "dparam.mio_tol_rel_gap",
+        "iparam.num_threads",
+        "iparam.mio_seed",
+    ),
+    "scip": Dialect("limits/time", "limits/gap", "lp/threads", "randomization/randomseedshift"),
+    "xpress": Dialect("timelimit", "miprelstop", "threads", "randomseed", stop=_xpress_stop),
+}
+
+
+def dialect_of(interface: str) -> Dialect:
+    """The dialect behind a name of Pyomo's, such as "appsi_cplex" or "xpress_direct_v2"."""
+    return _DIALECTS.get(re.sub(r"^appsi_|_(direct|persistent|v2).*", "", interface), UNKNOWN)
 
 
 class OtherBackend(Backend):
-    """Our limits go by the solver's own option names, where `dialects` knows them.
+    """Our limits go by the solver's own option names, where its `Dialect` is known.
 
     Options are passed on unchecked, and passing the model on counts as solving time.
     """
@@ -129,7 +210,7 @@ class OtherBackend(Backend):
 
     def _status(self, results: Any) -> SolveStatus:
         status = _STATUSES.get(results.solver.termination_condition, "error")
-        ask, held = self._dialect.stop, legacy_solver_model(self._solver)
+        ask, held = self._dialect.stop, solver_model(self._solver)
         is_unsettled = status == "error" or status in _LIMITS
         return (ask(held) if ask and is_unsettled and held is not None else None) or status
 

@@ -27,12 +27,7 @@ def own_bounds(variable: Any) -> tuple[Any, Any]:
 
 
 def solver_model(interface: Any) -> Any:
-    """The solver's own model; None until one is loaded."""
-    return interface._solver_model
-
-
-def legacy_solver_model(interface: Any) -> Any:
-    """As `solver_model`, for Pyomo's older interfaces; None if the solver is a separate program."""
+    """The solver's own model; None until one is loaded, or if the solver is a separate program."""
     return getattr(interface, "_solver_model", None) or getattr(interface, "_cplex_model", None)
 
 

@@ -117,7 +117,7 @@ class Solver:
         block = model if isinstance(model, BlockData) else getattr(model, "pyomo", None)
         if not isinstance(block, BlockData):
             raise InputError("a solver takes a Pyomo model, or one of treegames.models")
-        return Session(self._settings, self._backend(), block)
+        return Session(self._backend(), block)
 
     def solve(
         self,
@@ -148,8 +148,8 @@ class Solver:
 class Session:
     """Repeated solves of one model, which may change in between. `Solver.open` makes one."""
 
-    def __init__(self, settings: Settings, backend: Backend, model: Model) -> None:
-        self._settings = settings
+    def __init__(self, backend: Backend, model: Model) -> None:
+        self._settings = backend.settings
         self._backend = backend
         self._model = model
         self._loads_quickly = False

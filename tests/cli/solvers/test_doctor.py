@@ -4,8 +4,9 @@ from dataclasses import replace
 import gurobipy
 import highspy
 
-from treegames.models.bridge import Kind, Outcome, dialects
+from treegames.models.bridge import Kind, Outcome
 from treegames.models.bridge.highs import HighsBackend
+from treegames.models.bridge.other import _DIALECTS, HIGHS
 
 
 def test_it_lists_versions_and_licence_limits(run):
@@ -32,7 +33,7 @@ def test_a_solver_that_is_wrong_fails_the_check(run, monkeypatch):
 
 
 def test_a_kind_that_a_solver_only_claims_is_not_listed(run, monkeypatch):
-    monkeypatch.setitem(dialects._DIALECTS, "highs", replace(dialects.HIGHS, kinds=frozenset(Kind)))
+    monkeypatch.setitem(_DIALECTS, "highs", replace(HIGHS, kinds=frozenset(Kind)))
     other = run("doctor", "appsi_highs", "--json").json["solvers"][-1]
     assert other["takes"] == ["LP", "MILP"]
     assert "on quadratic objectives" in other["problem"]

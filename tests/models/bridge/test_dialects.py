@@ -6,7 +6,7 @@ import pytest
 from pyomo.opt import SolverStatus, TerminationCondition
 from small_models import knapsack, market_split
 
-from treegames.models.bridge import Solver, SolverMissingError, dialects
+from treegames.models.bridge import Solver, SolverMissingError, other
 
 INTEGER_SOLVERS = [
     "appsi_highs",
@@ -100,7 +100,7 @@ def test_a_limit_that_pyomo_calls_an_error(dialect, condition, held, status, obj
         return results
 
     session._backend._solver = SimpleNamespace(solve=solve, _solver_model=held)
-    session._backend._dialect = dialects.dialect_of(dialect)
+    session._backend._dialect = other.dialect_of(dialect)
     outcome = session.solve()
     assert (outcome.status, outcome.objective) == (status, objective)
 
@@ -137,6 +137,6 @@ def test_ones_own_option_overrides_ours(option):
 def test_unknown_options_are_pointed_out(monkeypatch, caplog):
     Solver("gurobi_direct")
     assert caplog.text == ""
-    monkeypatch.delitem(dialects._DIALECTS, "gurobi")
+    monkeypatch.delitem(other._DIALECTS, "gurobi")
     assert Solver("gurobi_direct").solve(knapsack()).optimum() == pytest.approx(9)
     assert caplog.text.count("time, gap, threads and seed are unknown") == 1

@@ -12,7 +12,7 @@ from support import clarabel_value, path_tree, random_problem
 from treegames.core.monitor import Monitor
 from treegames.models import FixedTreeModel, Solver
 from treegames.models.bridge import UnsupportedError
-from treegames.models.bridge.highs_engine import Engine, Point
+from treegames.models.bridge.highs import Engine, Point
 
 NO_ITERATIONS = {"qp_iteration_limit": 0}
 
