@@ -48,10 +48,10 @@ class NameMap:
     objective_unit: float = 1.0
     potential_unit: float = 1.0
     problem: Json
-    read_options: Json
-    data_checksum: str
+    read_options: Json = field(default_factory=dict)
+    data_checksum: str = ""
     edges: list[list[str]] | None = None
-    columns: dict[str, Json]
+    columns: dict[str, Json] = field(default_factory=dict)
 
     @classmethod
     def path_beside(cls, path: PathLike) -> Path:

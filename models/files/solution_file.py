@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
 
 from treegames.core.arrays import Floats, Tree, as_tree
+from treegames.core.data.observations import Observations
 from treegames.core.errors import InputError, NoAnswerError
 from treegames.core.files import PathLike
 from treegames.core.game import Game
@@ -18,6 +19,9 @@ from treegames.core.problem import Problem
 from treegames.instances.contents import read_file
 from treegames.models.files.name_map import MODEL_SUFFIXES, NameMap
 from treegames.models.files.solution_formats import parse_solution
+
+_Columns: TypeAlias = dict[str, dict[tuple[int, ...], float]]  # by variable, then by index
+_Tables: TypeAlias = dict[tuple[int, ...], Floats]
 
 _INTEGRALITY_TOLERANCE = 1e-4
 _MAIN_COLUMN = re.compile(r"(chosen|node|edge)((?:_\d{1,9})+)", re.ASCII)
@@ -95,19 +99,12 @@ def read_outside_solution(
     if flaw := _cycle(tree) if changes else problem.trees.flaw(tree):
         cause = "; the model is only a relaxation" if names and names.relaxation else ""
         raise NoAnswerError(f"{file.name} is not an allowed tree: {flaw}{cause}")
-
-    data, k = problem.data, problem.data.roster.counts
-    nodes = {(i,): np.zeros((count, data.node_features.shape[-1])) for i, count in enumerate(k)}
-    edges = {(i, j): np.zeros((k[i], k[j], data.edge_features.shape[-1])) for i, j in tree}
     unit = problem.margin if names is None else names.potential_unit
-    _fill(nodes, columns["node"], unit, f"{file.name}: node", key_length=1)
-    _fill(edges, columns["edge"], unit, f"{file.name}: edge", key_length=2)
+    game = _game(problem.data, tree, columns, unit, file.name)
     claimed = None
     if names is not None and solution.objective is not None and "objective" not in changes:
         claimed = solution.objective * names.objective_unit
-    return OutsideSolution(
-        Game.for_data(data, tree, nodes.values(), edges.values()), claimed, names
-    )
+    return OutsideSolution(game, claimed, names)
 
 
 def _cycle(edges: Tree) -> str | None:
@@ -126,8 +123,8 @@ def _check_match(problem: Problem, names: NameMap, values: Mapping[str, float], 
             raise InputError(f"{place} is for another model: the name map has no {column[:60]!r}")
 
 
-def _main_columns(values: Mapping[str, float]) -> dict[str, dict[tuple[int, ...], float]]:
-    columns: dict[str, dict[tuple[int, ...], float]] = {"chosen": {}, "node": {}, "edge": {}}
+def _main_columns(values: Mapping[str, float]) -> _Columns:
+    columns: _Columns = {"chosen": {}, "node": {}, "edge": {}}
     for column, value in values.items():
         if match := _MAIN_COLUMN.fullmatch(column):
             columns[match[1]][tuple(map(int, match[2][1:].split("_")))] = value
@@ -150,20 +147,19 @@ def _chosen_tree(
     return as_tree(index for index, value in chosen.items() if value > 0.5)
 
 
-def _fill(
-    tables: Mapping[Any, Floats],
-    entries: Mapping[tuple[int, ...], float],
-    unit: float,
-    what: str,
-    key_length: int,
-) -> None:
-    for index, value in entries.items():
-        table, at = tables.get(index[:key_length]), index[key_length:]
-        if table is None and key_length == 2:  # an edge outside the tree
-            continue
-        if table is None or len(at) != table.ndim or np.any(np.greater_equal(at, table.shape)):
-            raise _misfit(what, index)
-        table[at] = unit * value
+def _game(data: Observations, tree: Tree, columns: _Columns, unit: float, place: str) -> Game:
+    k = data.roster.counts
+    nodes: _Tables = {(i,): np.zeros((k[i], data.node_features.shape[-1])) for i in range(len(k))}
+    edges: _Tables = {(i, j): np.zeros((k[i], k[j], data.edge_features.shape[-1])) for i, j in tree}
+    for name, tables, n_players in (("node", nodes, 1), ("edge", edges, 2)):
+        for index, value in columns[name].items():
+            table, at = tables.get(index[:n_players]), index[n_players:]
+            if table is None and name == "edge":  # it is outside the tree
+                continue
+            if table is None or len(at) != table.ndim or np.any(np.greater_equal(at, table.shape)):
+                raise _misfit(f"{place}: {name}", index)
+            table[at] = unit * value
+    return Game.for_data(data, tree, nodes.values(), edges.values())
 
 
 def _misfit(what: str, index: tuple[int, ...]) -> InputError:
