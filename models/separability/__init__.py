@@ -1,4 +1,4 @@
 """Every model of the decision problem: can some tree game make each row an equilibrium?
 
-Start with `inequalities`, which `presolve` tightens and `milp` puts on a choice of tree.
+Start with `inequalities`, which `lp` presolves and `milp` puts on a choice of tree.
 """

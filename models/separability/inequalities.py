@@ -8,9 +8,7 @@ features u and v, and each deviation a ≠ y_i::
 The left side is the action's lead, and the right side is the demand.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -85,47 +83,67 @@ class Layout:
         return self.edges[other, player].transpose(1, 0, 2)
 
 
-@dataclass(frozen=True, eq=False)
 class Inequalities:
-    """matrix · θ ≥ demands.
+    """matrix · θ ≥ demands, for free parameters on `pairs`, without the demands of `floor` or less.
 
     Attributes
     ----------
+    layout
+        The parameter in each column.
     matrix
         Sparse. Its entries are features up to sign, so no rounding has touched them.
     summands
-        For each row, floats whose exact sum is its demand.
-    deviations, attractions
-        What the rows say, with free parameters: first (row of the data, player, deviation), and
-        then (i, j, a, b, feature).
+        For each row, floats whose exact sum is its demand. `demands` has those sums, rounded.
+    unit
+        The largest demand, in which solvers are given all others.
+    column_sizes
+        The largest coefficient of each parameter; 1 if it has none.
     """
 
-    matrix: Any
-    summands: Floats
-    deviations: Ints = field(default_factory=lambda: np.empty((0, 3), np.int64))
-    attractions: Sequence[tuple[int, ...]] = ()
+    def __init__(
+        self,
+        data: Observations,
+        pairs: Tree,
+        margin: float,
+        monitor: Monitor,
+        *,
+        attractive: bool,
+        floor: float,
+    ) -> None:
+        self.layout = layout = Layout(data, pairs, monitor)
+        width, terms = len(layout.pair_of), 0
+        blocks, summands, origins = [], [], []
+        deviations = _deviations(data, pairs, margin, floor)
+        for player, neighbours, rows, played, instead, parts in deviations:
+            monitor.raise_if_stopped()
+            u, v = data.node_features[rows, player], data.edge_features[rows]
+            check_limit("terms in the inequalities", terms + v.size * len(neighbours), MAX_TERMS)
+            columns = [layout.nodes[player][played], layout.nodes[player][instead]]
+            values = [u, -u]
+            for other in neighbours:
+                table, action = layout.table(player, other), data.actions[rows, other]
+                present = v * (action != MISSING)[:, np.newaxis]
+                columns += [table[played, action], table[instead, action]]
+                values += [present, -present]
+            blocks.append(_sparse_rows(np.hstack(columns), np.hstack(values), width))
+            summands.append(parts)
+            origins.append(np.column_stack([rows, np.full(len(rows), player), instead]))
+            terms += blocks[-1].nnz
+        self._deviations = np.vstack(origins)
+        self._attractions = _attractions(data, layout) if attractive else []
+        blocks.append(_agreement_leads(layout, self._attractions))
+        self.matrix: Any = sparse.vstack(blocks, format="csr")
+        self.summands: Floats = np.vstack([*summands, np.zeros((len(self._attractions), 3))])
+        self.demands: Floats = self.summands.sum(axis=1)
+        self.unit = float(self.demands.max(initial=0.0)) or 1.0
+        sizes = np.zeros(width)
+        np.maximum.at(sizes, self.matrix.indices, np.abs(self.matrix.data))
+        self.column_sizes: Floats = np.where(sizes > 0, sizes, 1.0)
 
     def origin(self, row: int) -> tuple[int, ...]:
-        """The entry of `deviations` or `attractions` for one row."""
-        later = row - len(self.deviations)
-        return tuple(self.deviations[row].tolist()) if later < 0 else self.attractions[later]
-
-    @cached_property
-    def demands(self) -> Floats:
-        """The right-hand sides, rounded."""
-        return np.asarray(self.summands.sum(axis=1))
-
-    @cached_property
-    def unit(self) -> float:
-        """The largest demand, in which solvers are given all others."""
-        return float(self.demands.max(initial=0.0)) or 1.0
-
-    @cached_property
-    def column_sizes(self) -> Floats:
-        """The largest coefficient of each parameter; 1 if it has none."""
-        sizes = np.zeros(self.matrix.shape[1])
-        np.maximum.at(sizes, self.matrix.indices, np.abs(self.matrix.data))
-        return np.where(sizes > 0, sizes, 1.0)
+        """What a row says: (row of the data, player, deviation), or (i, j, a, b, feature)."""
+        later = row - len(self._deviations)
+        return tuple(self._deviations[row].tolist()) if later < 0 else self._attractions[later]
 
     def scaled(self) -> tuple[Any, Floats]:
         """The matrix and the demands for x = θ · column_sizes / unit, which is of order 1."""
@@ -159,46 +177,10 @@ def largest_demand(data: Observations, margin: float) -> float:
     return max(float(np.abs(own[np.isfinite(own)]).max(initial=0.0)) for own in demands)
 
 
-def free_inequalities(
-    data: Observations,
-    layout: Layout,
-    margin: float,
-    monitor: Monitor,
-    *,
-    attractive: bool,
-    floor: float = -np.inf,
-) -> Inequalities:
-    """The inequalities on the parameters of `layout`, but for those that demand `floor` or less."""
-    width, terms = len(layout.pair_of), 0
-    blocks, summands, origins = [], [], []
-    for player, neighbours, rows, played, instead, parts in _deviations(
-        data, layout.pairs, margin, floor
-    ):
-        monitor.raise_if_stopped()
-        u, v = data.node_features[rows, player], data.edge_features[rows]
-        check_limit("terms in the inequalities", terms + v.size * len(neighbours), MAX_TERMS)
-        columns = [layout.nodes[player][played], layout.nodes[player][instead]]
-        values = [u, -u]
-        for other in neighbours:
-            table, action = layout.table(player, other), data.actions[rows, other]
-            present = v * (action != MISSING)[:, np.newaxis]
-            columns += [table[played, action], table[instead, action]]
-            values += [present, -present]
-        blocks.append(_sparse_rows(np.hstack(columns), np.hstack(values), width))
-        summands.append(parts)
-        origins.append(np.column_stack([rows, np.full(len(rows), player), instead]))
-        terms += blocks[-1].nnz
-    attractions = _attractions(data, layout) if attractive else []
-    blocks.append(_agreement_leads(layout, attractions))
-    summands.append(np.zeros((len(attractions), 3)))
-    matrix = sparse.vstack(blocks, format="csr")
-    return Inequalities(matrix, np.vstack(summands), np.vstack(origins), attractions)
-
-
 def fixed_inequalities(
     data: Observations, fixed: Game, pairs: Tree, margin: float, monitor: Monitor
-) -> Inequalities:
-    """The inequalities on which `pairs` are edges, when each would have the table of `fixed`."""
+) -> tuple[Any, Floats]:
+    """The matrix and summands on which `pairs` are edges, if each has the table of `fixed`."""
     position = {pair: at for at, pair in enumerate(pairs)}
     blocks, summands, terms = [], [], 0
     for player, neighbours, rows, played, instead, parts in _deviations(data, pairs, margin):
@@ -215,7 +197,7 @@ def fixed_inequalities(
         blocks.append(_sparse_rows(np.broadcast_to(columns, values.shape), values, len(pairs)))
         summands.append(parts)
         terms += blocks[-1].nnz
-    return Inequalities(sparse.vstack(blocks, format="csr"), np.vstack(summands))
+    return sparse.vstack(blocks, format="csr"), np.vstack(summands)
 
 
 def fixed_edge_gain(

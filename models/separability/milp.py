@@ -8,8 +8,7 @@
 """
 
 import math
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
@@ -21,21 +20,14 @@ from treegames.core.tree_space import TreeSpace
 from treegames.models.bridge.backend import Model
 from treegames.models.parts.linear import linear_sum
 from treegames.models.parts.spanning import add_edge_limits, add_edge_rules, single_flow
-from treegames.models.separability.inequalities import NO_PAIR, Inequalities
-from treegames.models.separability.presolve import Presolved
+from treegames.models.separability.inequalities import NO_PAIR
+from treegames.models.separability.lp import Presolved
 
 MAX_PAIRS = 50_000
 
 
-class Cut(NamedTuple):
-    """A separating tree holds one of some pairs, or else lacks one of some others."""
-
-    holds_one_of: Tree = ()
-    lacks_one_of: Tree = ()
-
-
-def tree_choice(trees: TreeSpace, cuts: Iterable[Cut] = ()) -> Model:
-    """A model whose binaries `chosen[i, j]` select a tree that keeps the rules and the cuts."""
+def tree_choice(trees: TreeSpace) -> Model:
+    """A model whose binaries `chosen[i, j]` select a tree that keeps the rules."""
     check_limit("usable pairs for the MILP", len(trees.edges), MAX_PAIRS)
     model = pyo.ConcreteModel("separability")
     model.chosen = pyo.Var(trees.edges, domain=pyo.Binary)
@@ -44,7 +36,6 @@ def tree_choice(trees: TreeSpace, cuts: Iterable[Cut] = ()) -> Model:
     add_edge_limits(model, trees)
     model.nothing = pyo.Var(bounds=(0, 0))  # Pyomo takes no constraint without a variable
     model.keeps_cut = pyo.ConstraintList()
-    add_cuts(model, cuts)
     model.any_solution = pyo.Objective(expr=model.nothing)  # file writers refuse a constant
     return model
 
@@ -58,24 +49,19 @@ def known_answer(separable: bool) -> Model:
     return model
 
 
-def add_cuts(block: Model, cuts: Iterable[Cut]) -> None:
-    """Σ_holds z + Σ_lacks (1 − z) ≥ 1 for each cut. Pairs that are not allowed have z = 0."""
-    for cut in cuts:
-        held, lacked = ([block.chosen[p] for p in pairs if p in block.chosen] for pairs in cut)
-        block.keeps_cut.add(sum(held, block.nothing) + len(cut.lacks_one_of) - sum(lacked) >= 1)
+def add_cut(block: Model, holds_one_of: Tree = (), lacks_one_of: Tree = ()) -> None:
+    """Σ_holds z + Σ_lacks (1 − z) ≥ 1. Pairs that are not allowed have z = 0."""
+    z = block.chosen
+    held, lacked = ([z[p] for p in pairs if p in z] for pairs in (holds_one_of, lacks_one_of))
+    block.keeps_cut.add(sum(held, block.nothing) + len(lacks_one_of) - sum(lacked) >= 1)
 
 
-def add_fixed_parameters(
-    block: Model, system: Inequalities, pairs: Tree, monitor: Monitor | None = None
-) -> None:
-    """With given potentials, each inequality is linear in the binaries alone."""
-    chosen = [block.chosen[pair] for pair in pairs]
-    _add_equilibria(block, system.matrix, system.demands, chosen, monitor or Monitor())
+def add_fixed_parameters(block: Model, matrix: Any, summands: Floats, monitor: Monitor) -> None:
+    """With given potentials, the `fixed_inequalities` are linear in the binaries alone."""
+    _add_equilibria(block, matrix, summands.sum(axis=1), list(block.chosen.values()), monitor)
 
 
-def add_free_parameters(
-    block: Model, system: Presolved, bound: float = math.inf, monitor: Monitor | None = None
-) -> None:
+def add_free_parameters(block: Model, system: Presolved, bound: float, monitor: Monitor) -> None:
     """Add the canonical parameters θ, which are 0 off the tree::
 
         matrix · θ ≥ demands     `action_leads`
@@ -83,10 +69,10 @@ def add_free_parameters(
         θ_ij ≥ lower · z_ij      `no_loss_unless_chosen`
 
     Each of lower and upper is what the rows imply, or else ∓`bound`. Where it is infinite the
-    link is left out. So without a `bound` the model is a relaxation that assumes nothing about
-    the size of θ.
+    link is left out. So with an infinite `bound` the model is a relaxation that assumes nothing
+    about the size of θ.
     """
-    monitor, big_m = monitor or Monitor(), bound / system.unit
+    big_m = bound / system.unit
     lower = np.maximum(system.lower, np.minimum(-big_m, system.upper)).tolist()
     upper = np.minimum(system.upper, np.maximum(big_m, system.lower)).tolist()
     pair_of, columns = system.pair_of.tolist(), range(len(lower))

@@ -15,19 +15,18 @@ from treegames.core.limits import check_limit
 from treegames.core.monitor import Monitor
 from treegames.core.text import counted
 from treegames.core.tree_space import TreeSpace
-from treegames.models.separability.milp import Cut
 from treegames.proofs.replay.tree_sets import FREE, IN, OUT, is_out_of_reach
 from treegames.proofs.separability.disproof import Case, Disproof, Farkas
 from treegames.proofs.separability.exact_game import ExactGame
 from treegames.proofs.separability.question import Question
-from treegames.reductions.separability.cuts import ProvedCut, Refutation, switch_cuts
+from treegames.reductions.separability.cuts import Cut, Refutation, switch_cuts
 from treegames.reductions.separability.tree_fit import TreeFitter
 
 MAX_PAIRS = 500
 
 
-class _Cut(NamedTuple):
-    """A `ProvedCut`, with its pairs as sets of bits."""
+class _MaskedCut(NamedTuple):
+    """A `Cut`, with its pairs as sets of bits."""
 
     holds: int
     lacks: int
@@ -50,7 +49,7 @@ class _Search:
         self._bits = {pair: 1 << at for at, pair in enumerate(trees.edges)}
         self._fitter = TreeFitter(question, trees.edges, monitor)
 
-    def run(self, known: Iterable[ProvedCut]) -> ExactGame | Refutation:
+    def run(self, known: Iterable[Cut]) -> ExactGame | Refutation:
         cuts = [self._encode(cut) for cut in known]
         branches, tried = [(self._mask(self._trees.required), 0)], 0
         cases: list[Case] = []
@@ -109,16 +108,15 @@ class _Search:
                 state[i, j] = state[j, i] = value
         return is_out_of_reach(state, self._trees.limits)
 
-    def _rule_cut(self, tree: Tree) -> ProvedCut | None:
+    def _rule_cut(self, tree: Tree) -> Cut | None:
         for player, neighbours in enumerate(neighbourhoods(self._n_players, tree)):
             if len(neighbours) > (cap := self._trees.caps[player]):
                 star = tuple(pair for pair in tree if player in pair)
-                return ProvedCut(Cut(lacks_one_of=star[: cap + 1]), None)
-        return ProvedCut(Cut(lacks_one_of=tree), None) if self._trees.flaw(tree) else None
+                return Cut(lacks_one_of=star[: cap + 1])
+        return Cut(lacks_one_of=tree) if self._trees.flaw(tree) else None
 
-    def _encode(self, proved: ProvedCut) -> _Cut:
-        cut, vector = proved
-        return _Cut(self._mask(cut.holds_one_of), self._mask(cut.lacks_one_of), vector)
+    def _encode(self, cut: Cut) -> _MaskedCut:
+        return _MaskedCut(self._mask(cut.holds_one_of), self._mask(cut.lacks_one_of), cut.vector)
 
     def _mask(self, pairs: Iterable[Edge]) -> int:
         return sum(self._bits[pair] for pair in pairs)

@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegames.core.arrays import Floats, Ints, as_tree
+from treegames.core.arrays import Floats, Ints, Tree, as_tree
 from treegames.core.data.observations import MISSING, Observations
 from treegames.core.data.rows import distinct_rows
 from treegames.core.monitor import Monitor
 from treegames.core.tree_space import TreeSpace
-from treegames.models.separability.milp import Cut
 from treegames.proofs.separability.disproof import Disproof, Farkas
 from treegames.proofs.separability.question import Question
 
@@ -34,11 +33,15 @@ class Refutation:
     bound: float | None = None
 
 
-class ProvedCut(NamedTuple):
-    """A cut, and the vector that rules out the trees that break it; None for the rules' own."""
+class Cut(NamedTuple):
+    """A separating tree holds one of some pairs, or else lacks one of some others.
 
-    cut: Cut
-    vector: Farkas | None
+    `vector` rules out the trees that break the cut. The cuts of the edge rules have none.
+    """
+
+    holds_one_of: Tree = ()
+    lacks_one_of: Tree = ()
+    vector: Farkas | None = None
 
 
 def lone_switch(question: Question, trees: TreeSpace) -> Refutation | None:
@@ -63,7 +66,7 @@ def lone_switch(question: Question, trees: TreeSpace) -> Refutation | None:
     return None
 
 
-def switch_cuts(question: Question, trees: TreeSpace, monitor: Monitor) -> Iterator[ProvedCut]:
+def switch_cuts(question: Question, trees: TreeSpace, monitor: Monitor) -> Iterator[Cut]:
     """The cuts from each player's switches with the fewest causes, none implied by another."""
     data = question.data
     for player in range(data.n_players) if question.margin > 0 else ():
@@ -74,8 +77,8 @@ def switch_cuts(question: Question, trees: TreeSpace, monitor: Monitor) -> Itera
         for _ in range(_MOST_CUTS_A_PLAYER):
             if not len(causes):
                 break
-            cut = Cut(holds_one_of=as_tree((player, other) for other in others[causes[0]]))
-            yield ProvedCut(cut, _both_lead(data, player, first[0], second[0]))
+            pairs = as_tree((player, other) for other in others[causes[0]])
+            yield Cut(holds_one_of=pairs, vector=_both_lead(data, player, first[0], second[0]))
             kept = ~causes[:, causes[0]].all(axis=1)
             first, second, causes = first[kept], second[kept], causes[kept]
 

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import sparse
 
-from treegames.core.arrays import Floats, Ints, Tree
+from treegames.core.arrays import Ints, Tree, as_tree
 from treegames.core.data.context import Context
 from treegames.core.game import Game
 from treegames.core.monitor import Monitor
@@ -16,16 +16,13 @@ from treegames.models.separability.inequalities import (
     NO_PAIR,
     PINNED,
     Inequalities,
-    Layout,
     fixed_edge_gain,
-    free_inequalities,
 )
-from treegames.models.separability.lp import minimise
-from treegames.models.separability.milp import Cut
+from treegames.models.separability.lp import minimise, smallest_point
 from treegames.proofs.separability.disproof import Farkas
 from treegames.proofs.separability.exact_game import ExactGame, Rationals, rational, shortfalls
 from treegames.proofs.separability.question import Question
-from treegames.reductions.separability.cuts import ProvedCut
+from treegames.reductions.separability.cuts import Cut
 from treegames.reductions.separability.exact_simplex import (
     Contradiction,
     Row,
@@ -40,26 +37,11 @@ _SIMPLE_DENOMINATOR = 10_000
 
 
 def inequalities_on(
-    question: Question, pairs: Tree, floor: float = -math.inf, monitor: Monitor | None = None
-) -> tuple[Layout, Inequalities]:
-    """The parameters on some pairs, and their inequalities that demand over `floor`."""
-    data, monitor = question.data, monitor or Monitor()
-    layout = Layout(data, pairs, monitor)
-    return layout, free_inequalities(
-        data, layout, question.margin, monitor, attractive=question.attractive, floor=floor
-    )
-
-
-def smallest_point(
-    matrix: "sparse.csr_array", demands: Floats, prices: Floats, monitor: Monitor
-) -> Floats | None:
-    """The x with matrix · x ≥ demands and the least Σ prices · |x|, if an LP finds one."""
-    width = matrix.shape[1]
-    if 0 in matrix.shape:
-        return np.zeros(width)
-    solved = minimise(np.tile(prices, 2), sparse.hstack([matrix, -matrix]), demands, monitor)
-    monitor.raise_if_stopped()
-    return solved.x[:width] - solved.x[width:] if solved.success else None
+    question: Question, pairs: Tree, monitor: Monitor, floor: float = -math.inf
+) -> Inequalities:
+    """The question's inequalities on some pairs that demand over `floor`."""
+    data, attractive = question.data, question.attractive
+    return Inequalities(data, pairs, question.margin, monitor, attractive=attractive, floor=floor)
 
 
 class TreeFitter:
@@ -76,25 +58,25 @@ class TreeFitter:
         """A separating game on `tree`; None if none was found, which is no proof."""
         if self._question.fixed is not None:
             found = self._decide_fixed(self._question.fixed, tree)
-            return None if isinstance(found, ProvedCut) else found
-        layout, system = inequalities_on(self._question, tree, monitor=self._monitor)
+            return None if isinstance(found, Cut) else found
+        system = inequalities_on(self._question, tree, self._monitor)
         start = self._suggest_point(system)
-        fitted = None if start is None else self._fit_exactly(layout, system, start)
+        fitted = None if start is None else self._fit_exactly(system, start)
         return fitted if isinstance(fitted, ExactGame) else None
 
-    def decide(self, tree: Tree) -> ExactGame | ProvedCut:
+    def decide(self, tree: Tree) -> ExactGame | Cut:
         """A separating game on `tree`, or a proved cut that `tree` violates."""
         if self._question.fixed is not None:
             return self._decide_fixed(self._question.fixed, tree)
         if (cut := self._farkas_cut(tree)) is not None:
             return cut
-        layout, system = inequalities_on(self._question, tree, monitor=self._monitor)
-        found = self._fit_exactly(layout, system, self._suggest_point(system) or {})
-        return found if isinstance(found, ExactGame) else ProvedCut(Cut(lacks_one_of=tree), found)
+        system = inequalities_on(self._question, tree, self._monitor)
+        found = self._fit_exactly(system, self._suggest_point(system) or {})
+        return found if isinstance(found, ExactGame) else Cut(lacks_one_of=tree, vector=found)
 
     @cached_property
-    def _whole_system(self) -> tuple[Layout, Inequalities]:
-        return inequalities_on(self._question, self._pairs, monitor=self._monitor)
+    def _whole_system(self) -> Inequalities:
+        return inequalities_on(self._question, self._pairs, self._monitor)
 
     def _suggest_point(self, system: Inequalities) -> Terms | None:
         """Floats that meet each row with room to spare, or else simple fractions near a vertex."""
@@ -109,10 +91,8 @@ class TreeFitter:
         simple = (Fraction(value).limit_denominator(_SIMPLE_DENOMINATOR) for value in x.tolist())
         return {at: rational(value * Fraction(steps[at])) for at, value in enumerate(simple)}
 
-    def _fit_exactly(
-        self, layout: Layout, system: Inequalities, start: Terms
-    ) -> ExactGame | Farkas:
-        rows = _exact_rows(system, range(len(system.demands)))
+    def _fit_exactly(self, system: Inequalities, start: Terms) -> ExactGame | Farkas:
+        layout, rows = system.layout, _exact_rows(system, range(len(system.demands)))
         point = solve_exactly(rows, start, self._monitor.raise_if_stopped)
         if isinstance(point, Contradiction):
             return Farkas.of((system.origin(at), by) for at, by in point.multipliers.items())
@@ -131,13 +111,13 @@ class TreeFitter:
             features.take(data.used_rows).mean(data.weights[data.used_rows]),
         )
 
-    def _farkas_cut(self, tree: Tree) -> ProvedCut | None:
+    def _farkas_cut(self, tree: Tree) -> Cut | None:
         """Find λ ≥ 0 with λ·demands > 0, where w = λ·matrix is 0 on the nodes and on `tree`.
 
         A separating θ has w·θ > 0, so its tree holds a pair on which w is not 0.
         """
-        layout, system = self._whole_system
-        inside = np.isin(layout.pair_of, [NO_PAIR, *map(self._pairs.index, tree)])
+        system, pair_of = self._whole_system, self._whole_system.layout.pair_of
+        inside = np.isin(pair_of, [NO_PAIR, *map(self._pairs.index, tree)])
         if (suggested := self._suggest_multipliers(system, np.flatnonzero(~inside))) is None:
             return None
         support, cancelled = suggested
@@ -151,10 +131,8 @@ class TreeFitter:
         if not isinstance(proof, Contradiction):
             return None
         w = combine((weight, rows[at].terms) for at, weight in proof.multipliers.items())
-        return ProvedCut(
-            Cut(holds_one_of=tuple(sorted({self._pairs[layout.pair_of[at]] for at in w}))),
-            Farkas.of((system.origin(support[at]), by) for at, by in proof.multipliers.items()),
-        )
+        origins = ((system.origin(support[at]), by) for at, by in proof.multipliers.items())
+        return Cut(as_tree({self._pairs[pair_of[at]] for at in w}), vector=Farkas.of(origins))
 
     def _suggest_multipliers(self, system: Inequalities, outside: Ints) -> tuple[Ints, Ints] | None:
         """The rows of the λ with the least ‖w‖₁, which cuts deepest, and the zeros of its w."""
@@ -177,7 +155,7 @@ class TreeFitter:
         zeros = np.abs(multipliers @ matrix) <= _NEGLIGIBLE
         return np.flatnonzero(multipliers > _NEGLIGIBLE), np.flatnonzero(zeros)
 
-    def _decide_fixed(self, fixed: Game, tree: Tree) -> ExactGame | ProvedCut:
+    def _decide_fixed(self, fixed: Game, tree: Tree) -> ExactGame | Cut:
         """A player who falls short must gain an edge that helps, or lose one that hurts."""
         assert self._exact_fixed is not None
         data = self._question.data
@@ -191,11 +169,11 @@ class TreeFitter:
                 for other in pair
                 if player in pair and other != player
             }
-            cut = Cut(
+            return Cut(
                 holds_one_of=tuple(p for p, gain in gains.items() if gain > 0 and p not in tree),
                 lacks_one_of=tuple(p for p, gain in gains.items() if gain < 0 and p in tree),
+                vector=Farkas(((row, player, instead, 1),)),
             )
-            return ProvedCut(cut, Farkas(((row, player, instead, 1),)))
         return game
 
 

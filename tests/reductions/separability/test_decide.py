@@ -19,12 +19,12 @@ from treegames.core.monitor import Monitor
 from treegames.instances.instance_file import Instance, save_instance
 from treegames.instances.synthetic import generate_synthetic
 from treegames.models.bridge import LicenceLimitError, Solver
+from treegames.models.separability.lp import Presolved
 from treegames.models.separability.milp import add_free_parameters, tree_choice
-from treegames.models.separability.presolve import Presolved
 from treegames.proofs.separability.question import Question
 from treegames.reductions import Separation, check_separation, reduce_graph, separate
 from treegames.reductions.separability import decide
-from treegames.reductions.separability.milp import whole_model
+from treegames.reductions.separability.milp_file import _model
 from treegames.reductions.separability.tree_fit import inequalities_on
 
 METHODS = ["milp", "bound-free"]
@@ -124,7 +124,7 @@ def test_each_solver_gives_both_answers(solver):
 @pytest.mark.parametrize("at", [1, 2, 3, 13, 14, 29, 34, 44])
 def test_the_whole_model_is_feasible_just_if_the_graph_has_a_path(construction, at):
     graph = nx.graph_atlas(at)
-    model, _ = whole_model(Question.pose(reduce_graph(graph, 2, construction=construction)))
+    model, *_ = _model(Question.pose(reduce_graph(graph, 2, construction=construction)), False)
     expected = any(nx.is_path(graph, order) for order in itertools.permutations(graph))
     assert Solver().solve(model).status == ("optimal" if expected else "infeasible")
 
@@ -161,7 +161,8 @@ def test_the_bound_is_what_limits_the_model(bound, status):
     features[1, :, 1] = 1.01
     question = Question.pose(observations([[0, 0], [1, 0]], context=Context(features)))
     model = tree_choice(question.trees())
-    add_free_parameters(model, Presolved.of(*inequalities_on(question, ((0, 1),))), bound)
+    system = Presolved(inequalities_on(question, ((0, 1),), Monitor()))
+    add_free_parameters(model, system, bound, Monitor())
     assert Solver().solve(model).status == status
 
 
