@@ -1,7 +1,7 @@
 """Pyomo models: the readable definition of every problem that treegames solves.
 
 Start with `tree`, the whole problem as one MIP, and the `parts` that it is built from. The other
-whole models lie beside it, one a file; `master` and `pricing` define the neighbourhood bound.
+whole models lie beside it; `master` and `pricing` define the neighbourhood bound.
 `bridge` runs any of them on HiGHS, Gurobi or SCIP, with cuts in rounds where they need them.
 `solving` serves the algorithms from them, and `files` exports them.
 
@@ -21,9 +21,8 @@ from treegames.core.prices import Column, EdgePrices
 from treegames.core.subproblems import Coupling, LocalSolution
 from treegames.models.bridge import Solver
 from treegames.models.fixed_tree import FixedTreeModel
-from treegames.models.local import LocalModel
+from treegames.models.local import LocalModel, NeighbourhoodModel
 from treegames.models.master import MasterModel
-from treegames.models.neighbourhood import NeighbourhoodModel
 from treegames.models.parts.formulation import Formulation
 from treegames.models.pricing import PricingModel
 from treegames.models.solving.subproblems import PyomoSubproblems

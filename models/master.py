@@ -158,14 +158,10 @@ class MasterModel:
         graph: nx.Graph[int] = nx.Graph(tree)
         parents = dict(nx.bfs_predecessors(graph, self.root or 0))
         for i in graph:
-            roles: dict[int, Role] = {
-                j: "parent"
-                if parents.get(i) == j
-                else "child"
-                if graph.degree[j] > 1
-                else "childless child"
-                for j in graph[i]
-            }
+            roles: dict[int, Role]
+            roles = {j: "child" if graph.degree[j] > 1 else "childless child" for j in graph[i]}
+            if i in parents:
+                roles[parents[i]] = "parent"
             rooted = None if self.root is None else roles
             self.add_column(PricingModel(self.problem, i, tuple(sorted(roles)), rooted).column())
 

@@ -140,7 +140,6 @@ def _paper_instance(graph: Graph, degree: int) -> Instance:
 
 def graph_of(instance: Instance) -> Graph:
     """The graph that a "complete" or "learning" instance was reduced from, read from its rows."""
-    _check_reduced(instance)
     data, n, meta = instance.data, instance.data.n_players, instance.meta
     if _is_for_learning(instance):
         is_edge = data.bias[-n:, :, 0] == 2
@@ -162,7 +161,7 @@ def tree_to_game(instance: Instance, tree: "nx.Graph[Any] | Iterable[Iterable[An
     InputError
         If `tree` is not a spanning tree of the graph within the degree bound.
     """
-    _check_reduced(instance)
+    table = AGREEMENT if _is_for_learning(instance) else _CHILD_TO_PARENT
     roster, n = instance.data.roster, instance.data.n_players
     edges = index_edges(roster, tree.edges() if isinstance(tree, nx.Graph) else tree)
     if (fixed := instance.fixed_game) is not None:
@@ -174,7 +173,6 @@ def tree_to_game(instance: Instance, tree: "nx.Graph[Any] | Iterable[Iterable[An
         child_and_parent = [(child, parent) for parent, child in nx.bfs_edges(forest, 0)]
         if not len(child_and_parent) == len(edges) == n - 1:
             raise InputError(f"the {len(edges)} edges are not a tree on all {n} vertices")
-        table = AGREEMENT if _is_for_learning(instance) else _CHILD_TO_PARENT
         game = Game(roster, child_and_parent, np.zeros((n, len(table))), [table] * len(edges))
     if flaw := _flaw(instance, game):
         raise InputError(f"this is no spanning tree of the graph within the degree bound: {flaw}")
@@ -189,7 +187,6 @@ def game_to_tree(instance: Instance, game: Game | ExactGame) -> Graph:
     InputError
         If the game is not good enough for its tree to prove anything.
     """
-    _check_reduced(instance)
     if flaw := _flaw(instance, game):
         fails = "solve" if _is_for_learning(instance) else "separate"
         raise InputError(f"the game does not {fails} the instance: {flaw}")
@@ -200,15 +197,13 @@ def game_to_tree(instance: Instance, game: Game | ExactGame) -> Graph:
 
 
 def _is_for_learning(instance: Instance) -> bool:
-    return instance.meta.get("construction") == "learning"
+    """Whether the instance is of the learning construction. One of none is refused."""
+    if (construction := instance.meta.get("construction")) not in CONSTRUCTIONS:
+        raise InputError("this instance was not reduced from a graph")
+    return bool(construction == "learning")
 
 
 def _flaw(instance: Instance, game: Game | ExactGame) -> str | None:
     if not _is_for_learning(instance):
         return check_separation(instance, game)
     return learning_flaw(instance, game) if isinstance(game, Game) else "it comes from separate"
-
-
-def _check_reduced(instance: Instance) -> None:
-    if instance.meta.get("construction") not in CONSTRUCTIONS:
-        raise InputError("this instance was not reduced from a graph")

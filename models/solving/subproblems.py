@@ -13,15 +13,9 @@ from treegames.core.problem import Problem
 from treegames.core.subproblems import Coupling, LocalSolution, Neighbours
 from treegames.models.bridge import Kind, Session, Solver, UnsupportedError, unless_stopped
 from treegames.models.fixed_tree import FixedTreeModel
-from treegames.models.local import LocalModel
-from treegames.models.neighbourhood import NeighbourhoodModel
+from treegames.models.local import LocalModel, NeighbourhoodModel
+from treegames.models.parts import large_features
 from treegames.models.parts.formulation import Formulation
-from treegames.models.parts.large_features import (
-    has_large_features,
-    proves_nothing,
-    restored,
-    shrunk,
-)
 
 Built = TypeVar("Built")
 
@@ -48,7 +42,7 @@ class PyomoSubproblems:
             raise UnsupportedError(
                 f"{self._solver.name} takes no {Kind.QP.value}; use highs, gurobi or scip"
             )
-        self._has_large_features = has_large_features(problem.data)
+        self._has_large_features = large_features.has_large_features(problem.data)
         self._locals: dict[int, tuple[Neighbours, LocalModel, Session]] = {}
         self._choices: dict[int, tuple[NeighbourhoodModel, Session]] = {}
 
@@ -71,8 +65,9 @@ class PyomoSubproblems:
     def fit(self, tree: Edges) -> Game:
         """The best parameters on a tree, given as pairs of names or positions."""
         if self._has_large_features:
-            stand_in = PyomoSubproblems(shrunk(self._problem), self._solver, monitor=self._monitor)
-            return restored(self._problem, stand_in.fit(tree))
+            stand_in = large_features.shrunk(self._problem)
+            game = PyomoSubproblems(stand_in, self._solver, monitor=self._monitor).fit(tree)
+            return large_features.restored(self._problem, game)
         model = self._build(FixedTreeModel, tree)
         self._finish(self._solver.open(model))
         return model.game()
@@ -96,7 +91,7 @@ class PyomoSubproblems:
 
     def _build(self, model: Callable[..., Built], *arguments: object) -> Built:
         if self._has_large_features:  # a player's value would pass for a bound
-            raise UnsupportedError(proves_nothing(self._solver.name))
+            raise UnsupportedError(large_features.proves_nothing(self._solver.name))
         return unless_stopped(self._monitor, lambda: model(self._problem, *arguments))
 
     def _finish(self, session: Session) -> None:

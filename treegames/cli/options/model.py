@@ -84,14 +84,25 @@ class ModelOptions:
         """The model that these options pick."""
         import numpy as np
 
+        from treegames.core.arrays import neighbourhoods
+        from treegames.core.positions import index_edges
         from treegames.decomposition.phase1_milp import score_all_neighbourhoods
-        from treegames.models import Formulation, NeighbourhoodModel, TreeModel
+        from treegames.instances.graphs.named_edges import read_edges
+        from treegames.models import FixedTreeModel, Formulation, TreeModel
+        from treegames.models.local import LocalModel, NeighbourhoodModel
         from treegames.models.phase1 import Phase1Model
 
         if self.formulation == "phase1":
             return Phase1Model(problem, score_all_neighbourhoods(problem), "multiflow")
         if self.tree is not None:
-            return self._on_tree(problem, self.tree)
+            roster = problem.data.roster
+            tree = index_edges(roster, read_edges(self.tree))
+            if flaw := problem.trees.flaw(tree):
+                raise InputError(f"{self.tree} is not an allowed tree: {flaw}")
+            if self.player is None:
+                return FixedTreeModel(problem, tree)
+            player = roster.index(self.player)
+            return LocalModel(problem, player, neighbourhoods(len(roster), tree)[player])
         formulation = Formulation.parse(self.formulation)
         if self.player is not None:
             choice = NeighbourhoodModel(problem, self.player, formulation.link)
@@ -101,21 +112,6 @@ class ModelOptions:
         if self.tighten is not None:
             _tighten(model, self.tighten)
         return model
-
-    def _on_tree(self, problem: "Problem", path: Path) -> "FixedTreeModel | LocalModel":
-        from treegames.core.arrays import neighbourhoods
-        from treegames.core.positions import index_edges
-        from treegames.instances.graphs.named_edges import read_edges
-        from treegames.models import FixedTreeModel, LocalModel
-
-        roster = problem.data.roster
-        tree = index_edges(roster, read_edges(path))
-        if flaw := problem.trees.flaw(tree):
-            raise InputError(f"{path} is not an allowed tree: {flaw}")
-        if self.player is None:
-            return FixedTreeModel(problem, tree)
-        player = roster.index(self.player)
-        return LocalModel(problem, player, neighbourhoods(len(roster), tree)[player])
 
 
 def _tighten(model: "TreeModel", seconds: float) -> None:
