@@ -27,6 +27,7 @@ def check_vertex_count(count: int) -> None:
 
 def numbered_graph(count: int) -> Graph:
     """The vertices "1" to `count`, without edges."""
+    check_vertex_count(count)
     graph: Graph = nx.Graph()
     graph.add_nodes_from(str(vertex) for vertex in range(1, count + 1))
     return graph

@@ -1,15 +1,10 @@
-"""The numbered graph formats: DIMACS, SteinLib's and TSPLIB's HCP. Vertices are named 1 to n."""
+"""The formats whose vertices are named 1 to n: DIMACS, SteinLib's, TSPLIB's HCP and METIS."""
 
 import re
 from collections.abc import Iterator
 
-from treegames.instances.graphs.base import (
-    Graph,
-    LineError,
-    check_vertex_count,
-    filled_lines,
-    numbered_graph,
-)
+from treegames.core.errors import InputError
+from treegames.instances.graphs.base import Graph, LineError, filled_lines, numbered_graph
 
 # Vertex weights, coordinates, parameters and stored solutions say nothing about the edges.
 _OTHER_DIMACS_LINES = {"n", "v", "d", "x", "s"}
@@ -26,7 +21,6 @@ def _vertices(line: int, word: str) -> Graph:
     count = _whole_number(line, word, "the number of vertices")
     if count < 1:
         raise LineError(line, f"a graph needs at least one vertex, not {count}")
-    check_vertex_count(count)
     return numbered_graph(count)
 
 
@@ -134,3 +128,35 @@ def _add_edges(graph: Graph, lines: Iterator[tuple[int, str]], by_adjacency: boo
             else:
                 graph.add_edge(centre, _vertex(line, word, graph))
     return False
+
+
+def parse_metis(lines: list[str]) -> Graph:
+    """Read `VERTICES EDGES [FORMAT [WEIGHTS]]`, then the neighbours of vertex 1, 2 and so on."""
+    rows = [(n, text.split()) for n, text in enumerate(lines, 1) if text.lstrip()[:1] != "%"]
+    for line, words in rows:
+        if not all(re.fullmatch("[0-9]{1,18}", word) for word in words):
+            raise LineError(line, "a METIS file holds only whole numbers")
+    start = next((at for at, (_, words) in enumerate(rows) if words), None)
+    if start is None or not 2 <= len(rows[start][1]) <= 4:
+        raise LineError(rows[start or 0][0] if rows else 1, "expected METIS's 'VERTICES EDGES'")
+    (first, head), body = rows[start], rows[start + 1 :]
+    vertices, edges, form, weights = [*map(int, head), *(0, 0, 0, 1)[len(head) :]]
+    sized, weighted, edges_weighted = (digit == "1" for digit in f"{form:03}"[-3:])
+    graph, arcs = numbered_graph(vertices), set[tuple[int, int]]()
+    for vertex, (line, words) in enumerate(body, 1):
+        for other in map(int, words[sized + weighted * weights :: 1 + edges_weighted]):
+            if not (vertex <= vertices and 1 <= other <= vertices and other != vertex):
+                raise LineError(line, f"{vertex} to {other} is no edge among {vertices} vertices")
+            arcs.add((vertex, other))
+    if len(arcs) != 2 * edges or any((v, u) not in arcs for u, v in arcs):
+        raise LineError(first, f"truncated or corrupt: {edges} edges are not each listed twice")
+    graph.add_edges_from((str(u), str(v)) for u, v in sorted(arcs))
+    return graph
+
+
+def is_metis(lines: list[str]) -> bool:
+    """Whether lines are a whole METIS file. A list of edges is not symmetric by chance."""
+    try:
+        return parse_metis(lines).number_of_edges() > 0
+    except InputError:
+        return False

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
+from xml.etree import ElementTree
 
 import networkx as nx
 
@@ -14,11 +15,8 @@ from treegames.core.errors import InputError, require_choice
 from treegames.core.files import PathLike
 from treegames.core.limits import check_limit
 from treegames.instances.contents import read_file
-from treegames.instances.graphs import adjacency
+from treegames.instances.graphs import dimacs, lists
 from treegames.instances.graphs.base import Graph, LineError, check_vertex_count, filled_lines
-from treegames.instances.graphs.dimacs import parse_dimacs, parse_hcp, parse_steinlib
-from treegames.instances.graphs.edge_list import parse_edge_list
-from treegames.instances.graphs.graphml import parse_graphml
 
 _log = logging.getLogger("treegames")
 
@@ -26,15 +24,6 @@ MAX_GRAPH_CHARACTERS = 2**26
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _GRAPH6_PREFIX = re.compile(r"(>>(?:graph|sparse)6<<)?(:?)(~~[?-~]{6}|~[?-~]{3}|[?-}])")
-_SUFFIXES = {
-    "dimacs": {".col", ".clq", ".dimacs"},
-    "hcp": {".hcp"},
-    "metis": {".metis"},
-    "adjlist": {".adjlist", ".adj"},
-    "edges": {".edges", ".edgelist"},
-    "graphml": {".graphml"},
-    "graph6": {".g6", ".s6"},
-}
 _SIGNATURES = {
     "graphml": r"\A\s*<(\?xml|graphml|!--)",
     "graph6": r"\A\s*>>(graph|sparse)6<<",
@@ -74,12 +63,12 @@ def read_graph(path: PathLike, *, format: str | None = None, encoding: str | Non
 def parse_graph(text: str, place: str, *, format: str | None = None) -> Graph:
     """Like `read_graph`, for text; `place` names its origin in messages."""
     if format is not None:
-        require_choice("graph format", format, _PARSERS)
+        require_choice("graph format", format, _FORMATS)
     check_limit(f"characters in {place}", len(text), MAX_GRAPH_CHARACTERS)
     lines = _LINE_END.split(text.rstrip())
     try:
-        parsed = _PARSERS[format or _detect_format("\n".join(lines), place)](lines)
-        graph = simple_graph(parsed)
+        parse, _ = _FORMATS[format or _detect_format("\n".join(lines), place)]
+        graph = simple_graph(parsed := parse(lines))
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
     for note in [*parsed.graph.get("notes", ()), *_look_alikes(graph)]:
@@ -125,18 +114,18 @@ def _detect_format(text: str, place: str) -> str:
             line = text.count("\n", 0, found.start()) + 1
             raise LineError(line, f"this is {name}; convert it to GraphML or to an edge list")
     suffixes = PurePath(place.lower()).suffixes
-    if named := [name for name, own in _SUFFIXES.items() if own.intersection(suffixes)]:
+    if named := [name for name, (_, own) in _FORMATS.items() if own.intersection(suffixes)]:
         return named[0]
     if re.fullmatch(r":?[?-~]+", text.strip()):
         return "graph6"
     if shows(r"\A(c\b.*\n)*e \d+ \d+$"):
         return "dimacs"
     lines = text.split("\n")
-    if adjacency.is_metis(lines) or (".graph" in suffixes and shows(r"^ *\d+ +\d+ +\d+[ \d]*$")):
+    if dimacs.is_metis(lines) or (".graph" in suffixes and shows(r"^ *\d+ +\d+ +\d+[ \d]*$")):
         return "metis"  # whose parser names any flaw
-    if text.strip() and adjacency.is_adjacency_list(lines):
+    if text.strip() and lists.is_adjacency_list(lines):
         return "adjlist"
-    adjacency.refuse_counts(lines)
+    lists.refuse_counts(lines)
     return "edges"
 
 
@@ -160,13 +149,49 @@ def _parse_graph6(lines: list[str]) -> "nx.Graph[Any]":
     return graph
 
 
-_PARSERS: dict[str, Callable[[list[str]], "nx.Graph[Any]"]] = {
-    "dimacs": parse_dimacs,
-    "hcp": parse_hcp,
-    "edges": parse_edge_list,
-    "steinlib": parse_steinlib,
-    "metis": adjacency.parse_metis,
-    "adjlist": adjacency.parse_adjacency_list,
-    "graphml": parse_graphml,
-    "graph6": _parse_graph6,
+def _parse_graphml(lines: list[str]) -> Graph:
+    """Read the one graph of a document, with its nested graphs, and no attributes but names."""
+    text = "\n".join(lines)
+    blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
+    try:
+        root = ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        cause = str(error).partition(":")[0]
+        raise LineError(error.position[0] + blank_lines, f"truncated or corrupt: {cause}") from None
+    if (count := len(root.findall("{*}graph"))) != 1:
+        raise InputError(f"not valid GraphML with one graph: it has {count}; give one graph a file")
+    if root.find(".//{*}hyperedge") is not None:
+        raise InputError("this GraphML has hyperedges, which a graph cannot hold")
+    nodes = root.findall(".//{*}graph/{*}node")
+    ids = [node.get("id", "") for node in nodes]
+    edges = root.findall(".//{*}graph/{*}edge")
+    graph: Graph = nx.Graph()
+    graph.add_nodes_from(ids)
+    graph.add_edges_from((edge.get("source", ""), edge.get("target", "")) for edge in edges)
+    if "" in graph:
+        raise InputError("not valid GraphML: a node lacks its id, or an edge one of its ends")
+    # igraph and yEd number their nodes n0, n1, … and keep the names in an attribute.
+    keys = {key.get("id"): key.get("attr.name") for key in root.findall("{*}key")}
+    for title in ("name", "label") if all(re.fullmatch(r"(n\d+:*)+", v) for v in graph) else ():
+        names = [_attribute(node, title, keys) for node in nodes]
+        if all(names) and len(set(names)) == len(graph):
+            return nx.relabel_nodes(graph, dict(zip(ids, names, strict=True)))
+    return graph
+
+
+def _attribute(node: ElementTree.Element, title: str, keys: dict[str | None, str | None]) -> str:
+    own = (data.text for data in node.findall("{*}data") if keys.get(data.get("key")) == title)
+    return next(own, None) or node.findtext("{*}data//{*}NodeLabel") or ""
+
+
+# Each format's parser, and the suffixes that name it.
+_FORMATS: dict[str, tuple[Callable[[list[str]], "nx.Graph[Any]"], set[str]]] = {
+    "dimacs": (dimacs.parse_dimacs, {".col", ".clq", ".dimacs"}),
+    "hcp": (dimacs.parse_hcp, {".hcp"}),
+    "steinlib": (dimacs.parse_steinlib, set()),
+    "metis": (dimacs.parse_metis, {".metis"}),
+    "adjlist": (lists.parse_adjacency_list, {".adjlist", ".adj"}),
+    "edges": (lists.parse_edge_list, {".edges", ".edgelist"}),
+    "graphml": (_parse_graphml, {".graphml"}),
+    "graph6": (_parse_graph6, {".g6", ".s6"}),
 }

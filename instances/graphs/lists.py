@@ -1,4 +1,4 @@
-"""Edge lists as people type or export them: one edge a line, or a lone vertex."""
+"""Graphs as people type or export them: one edge a line, or a vertex and its neighbours."""
 
 import csv
 import re
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
+from treegames.core.errors import InputError
 from treegames.core.text import listing, unguard
 from treegames.instances.graphs.base import Graph, LineError
 from treegames.instances.tables.delimited import find_delimiter
@@ -25,6 +26,8 @@ _TITLES = [("source", "target"), ("from", "to"), ("src", "dst"), ("parent", "chi
     for first, second in ("12", "ab")
 ]
 _SHORT_TITLES = [("u", "v"), ("i", "j"), ("tail", "head"), ("start", "end"), ("first", "second")]
+# A comment, "a: b c", "1:2,3" or "a -> b, c"
+_MARKED_LIST = re.compile(r"(#.*)?|[^\s:]+\s*:(\s.*)?|\d+:[\d,\s]+|\S+\s+-+>?\s+(\S+,\s+)*\S+")
 
 
 class _Row(NamedTuple):
@@ -134,3 +137,50 @@ def _check_widths(rows: list[_Row]) -> None:
                 f"expected two vertices and perhaps a weight, but found {len(cells)} fields; "
                 "quote names with spaces, title two columns source and target, or see --format",
             )
+
+
+def _lists(lines: list[str]) -> list[list[str]]:
+    bare = (re.sub(r"^\s*%.*|(^|\s)#.*", "", text) for text in lines)
+    bare = (re.sub(r":\s*\[(.*)\],?\s*$", r": \1", text) for text in bare)
+    split = (re.sub(r"^(\s*\S+?)(\s*(:|->)|\s+-+>?\s)|[,;]", r"\1 ", text) for text in bare)
+    return list(filter(None, map(str.split, split)))
+
+
+def parse_adjacency_list(lines: list[str]) -> Graph:
+    """Read a vertex and then its neighbours on each line, perhaps with a colon between them."""
+    rows = _lists(lines)
+    graph: Graph = nx.Graph()
+    graph.add_nodes_from(row[0] for row in rows)
+    graph.add_edges_from((row[0], other) for row in rows for other in row[1:])
+    return graph
+
+
+def is_adjacency_list(lines: list[str]) -> bool:
+    """Whether lines can only be an adjacency list. If they could be weighted edges too, ask."""
+    if all(map(_MARKED_LIST.fullmatch, map(str.strip, lines))):
+        return True
+    rows = _lists(lines)
+    heads, widths = {row[0] for row in rows}, {len(row) for row in rows}
+    if len(heads) < len(rows) or max(widths, default=0) < 3 or any('"' in t for t in lines):
+        return False
+    ends = {vertex for row in rows for vertex in row[:2]}
+    if any(len(set(row)) < len(row) or not ends.issuperset(row[2:]) for row in rows):
+        return False
+    if max(widths) == 3 and (2 in widths or ends == heads):
+        raise InputError(
+            "the third entries could be weights or neighbours; pass --format edges or --format "
+            "adjlist, or end the file's name in .edges or .adjlist"
+        )
+    return ends == heads
+
+
+def refuse_counts(lines: list[str]) -> None:
+    """Refuse a list of edges whose first line may count them, and would add an edge or a vertex."""
+    first, *rest = _lists(lines) or [[]]
+    vertices = {vertex for row in rest for vertex in row[:2]}
+    counts = [str(len(vertices)), str(len(rest))]
+    if len(rest) > 1 and (first == counts or (first == counts[:1] and counts[0] not in vertices)):
+        raise InputError(
+            f"{' '.join(first)!r} at the top may count the vertices and edges; remove it if so, "
+            "and else pass --format edges, or end the file's name in .edges"
+        )
