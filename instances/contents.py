@@ -107,12 +107,8 @@ def _decode(file: File, encoding: str | None) -> tuple[str, str | None]:
 def read_file(path: PathLike, *, member: str | None = None, name: str | None = None) -> File:
     """Read a file, or standard input for "-", and undo any gzip, bzip2, xz or zip packing.
 
-    Parameters
-    ----------
-    member
-        The file to take from a zip archive that holds several.
-    name
-        What notes and messages call the file, in place of its path.
+    `member` is the file to take from a zip archive that holds several, and `name` is what notes and
+    messages call the file, in place of its path.
     """
     if path == "-":
         return unpack(_read_stream(sys.stdin.buffer, "standard input"), member)

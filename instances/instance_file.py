@@ -5,6 +5,7 @@ import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ INSTANCE_FORMAT = Format("treegames-instance", 1)
 LARGEST_PLAIN_ARRAY = 20_000
 """Arrays with more entries are packed; smaller ones stay lists that anyone can read."""
 
+_SHOWN_ROWS = 5
 _PACKED_TYPES = ("<i2", "<f8")
 _SETTING_TYPES: dict[str, tuple[type, ...]] = {
     "C": (int, float),
@@ -62,8 +64,7 @@ class Instance:
         data, settings = self.data, self.settings or self.data.source.settings
         _check_settings(settings)
         if settings != data.source.settings:
-            source = replace(data.source, settings=settings)
-            data = Observations(data.roster, data.actions, data.weights, data.context, source)
+            data = replace(data, source=replace(data.source, settings=settings))
         vars(self).update(data=data, settings=settings)
 
     def to_json(self) -> Json:
@@ -159,3 +160,27 @@ def save_table(instance: Instance, path: PathLike) -> None:
             "as an instance, with a name that ends in .json"
         )
     write_text(path, csv_text(data.players, labelled_rows(data)))
+
+
+def summarise(instance: Instance) -> Json:
+    """What `treegames inspect` shows of an instance."""
+    data = instance.data
+    tallies = [
+        np.bincount(column + 1, minlength=len(own) + 1).tolist()
+        for column, own in zip(data.actions.T, data.strategies, strict=True)
+    ]
+    return {
+        **data.roster.to_json(),
+        "observations": len(data.used_rows),
+        "counts": [tally[1:] for tally in tallies],
+        "missing": [tally[0] for tally in tallies],
+        "first_rows": list(islice(labelled_rows(data), _SHOWN_ROWS)),
+        "total_weight": data.total_weight,
+        "context": {name: part.shape for name, part in data.context.parts().items()},
+        "settings": instance.settings,
+        "fixed_potentials": instance.fixed_game is not None,
+        "meta": instance.meta,
+        "read_options": data.source.options,
+        "read_notes": data.source.notes,
+        "data_checksum": data.checksum,
+    }

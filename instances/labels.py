@@ -85,6 +85,13 @@ def is_vote(value: Key) -> bool:
     return value in (0, 1, -1) or value in YES_WORDS or value in NO_WORDS
 
 
+def absences(values: set[Key]) -> set[Key]:
+    """The absences among a table's values. Vague ones count only beside numbers, a yes or a no."""
+    marks = set(filter(is_absence, values))
+    is_voting = any(is_vote(value) or not isinstance(value, str) for value in values - marks)
+    return marks if is_voting and "+" not in values else marks - VAGUE_ABSENCES
+
+
 def is_date(value: Key) -> bool:
     """Whether a key is written like a date or a time."""
     return bool(_DATE.match(str(value)))

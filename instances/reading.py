@@ -15,21 +15,21 @@ from treegames.core.errors import InputError
 from treegames.core.files import Json, PathLike, parse_json
 from treegames.core.limits import MAX_ROWS, check_limit
 from treegames.core.text import counted, listing
-from treegames.instances.ballots.ballots import Ballots, Member
+from treegames.instances.ballots.ballots import Ballots, join
 from treegames.instances.ballots.filters import keep_first
-from treegames.instances.ballots.joining import join
-from treegames.instances.ballots.members import choose_members
+from treegames.instances.ballots.members import Member, choose_members
 from treegames.instances.ballots.selection import choose, observe
-from treegames.instances.checks import check_outcome
-from treegames.instances.checks.outcome import Outcome
+from treegames.instances.checks.labels import check_labels
+from treegames.instances.checks.players import check_players
+from treegames.instances.checks.rows import check_rows
 from treegames.instances.contents import File, assuming, parsing, read_file, unpack
 from treegames.instances.doubt import DoubtError, tried
 from treegames.instances.instance_file import Instance
-from treegames.instances.layouts.keys import find_roles
+from treegames.instances.layouts.long import find_roles
 from treegames.instances.layouts.plain import read_plain, read_stack
 from treegames.instances.options import ReadOptions, documenting_options, flag
+from treegames.instances.publishers.congress import is_matrix, is_ord, parse_matrix, parse_ord
 from treegames.instances.publishers.court import is_court, read_court
-from treegames.instances.publishers.ord_file import is_matrix, is_ord, parse_matrix, parse_ord
 from treegames.instances.publishers.pscl import read_rollcall
 from treegames.instances.publishers.vote_files import is_vote_files, parse_vote, read_vote_files
 from treegames.instances.publishers.voteview import is_voteview, read_ord, read_votes
@@ -39,7 +39,7 @@ from treegames.instances.tables.formats import JSON_OPENING, parse_binary
 from treegames.instances.tables.frames import from_memory
 from treegames.instances.tables.header import split_header
 from treegames.instances.tables.r_data import is_r_data, load_r_object
-from treegames.instances.tables.table import FILE, Table, stack
+from treegames.instances.tables.table import Table, stack
 
 _GRAPH_SUFFIX = re.compile(r"\.(col|hcp|g6|s6|graphml|gml|dimacs)(\.gz)?$", re.IGNORECASE)
 _PEEK_CHARACTERS = 100_000
@@ -115,7 +115,10 @@ def read_instance(source: Any, **options: Any) -> Instance:
         # An array has its players as columns by definition.
         is_array = not (paths or isinstance(source, File) or found.items.is_named)
         told = replace(options, layout=options.layout or found.layout) if is_array else options
-        check_outcome(Outcome(ballots, choices, told))
+        if ballots.codebook is None and choices.made.any():  # a codebook leaves no doubt
+            check_rows(choices, told)
+            check_players(ballots, choices, told)
+            check_labels(choices, told)
         return Instance(observe(ballots, choices, files, options, remarks))
 
     with assuming(parsed.encoding):
@@ -151,8 +154,7 @@ def _read_several(paths: list[PathLike], options: ReadOptions, notes: list[str])
     tables = [part for part in parts if isinstance(part, Table)]
     ballots = None
     if len(tables) == len(parts) and not any(map(is_matrix, tables)):
-        files = [own for own, table in zip(names, tables, strict=True) for _ in table.lines]
-        whole = stack(name, tables).with_column(FILE, files)
+        whole = stack(name, tables, names)
         if not is_voteview(whole):  # each file of votes has its own lists beside it
             published = _read_published(whole, None, options, remarks)
             ballots = published or read_stack(whole, options, remarks)
@@ -284,7 +286,6 @@ def _narrow(
         first = keep_first(np.ones(len(chosen), dtype=bool), options, notes)
         data = data.take_players(chosen[first].tolist())
     notes.append(f"Using {counted(data.n_rows, 'row')} of {counted(data.n_players, 'player')}.")
-    source = replace(data.source, options=given, notes=tuple(notes), settings=instance.settings)
-    source = replace(source, files=tuple(files) or source.files)
-    narrowed = Observations(data.roster, data.actions, data.weights, data.context, source)
-    return replace(instance, data=narrowed)
+    files = tuple(files) or data.source.files
+    source = replace(data.source, options=given, notes=tuple(notes), files=files)
+    return replace(instance, data=replace(data, source=replace(source, settings=instance.settings)))

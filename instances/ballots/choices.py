@@ -15,15 +15,7 @@ from treegames.core.limits import MAX_STRATEGIES
 from treegames.core.text import counted, listing
 from treegames.instances.ballots.ballots import NOT_SEATED, Ballots
 from treegames.instances.ballots.members import Directory
-from treegames.instances.labels import (
-    ABSENCE_MARKS,
-    NO_WORDS,
-    VAGUE_ABSENCES,
-    in_order,
-    is_absence,
-    is_vote,
-    key,
-)
+from treegames.instances.labels import ABSENCE_MARKS, NO_WORDS, absences, in_order, is_absence, key
 from treegames.instances.options import ReadOptions
 
 ABSENT_STRATEGY = "absent"
@@ -87,7 +79,7 @@ def _meanings(
     spelled = _usual_spellings(counts, keys, notes) if ballots.codebook is None else {}
     spelled |= {key(new): new for new in recoded.values() if isinstance(key(new), str)}
     loose = {key(text): label for text, label in exact.items()}
-    strategies = loose.keys() | (() if _is_voting(set(keys.values())) else VAGUE_ABSENCES)
+    absent = absences(set(keys.values())) - loose.keys()
 
     def label(text: str) -> Label:
         return exact.get(text, loose.get(key(text), spelled.get(key(text), key(text))))
@@ -96,7 +88,7 @@ def _meanings(
         if value in recoded:
             return None if key(recoded[value]) in ABSENCE_MARKS else label(recoded[value])
         if ballots.codebook is None:
-            return None if is_absence(value) and value not in strategies else label(text)
+            return None if value in absent else label(text)
         if value not in ballots.codebook and not is_absence(value):
             item, member = np.argwhere(ballots.cells == ballots.texts.index(text))[0]
             raise InputError(
@@ -110,12 +102,6 @@ def _meanings(
     if marks and ballots.codebook is None:
         notes.append(f"Read {listing(map(repr, marks))} as absences; --recode can change that.")
     return meanings
-
-
-def _is_voting(values: set[Label]) -> bool:
-    """Whether the values are numbers, or include a yes or a no."""
-    chosen = [value for value in values if not is_absence(value)]
-    return "+" not in values and any(is_vote(v) or not isinstance(v, str) for v in chosen)
 
 
 def _usual_spellings(
@@ -143,15 +129,14 @@ def _usual_spellings(
 def fill_absences(choices: Choices, options: ReadOptions, notes: list[str]) -> Choices:
     """Apply the rules "no" and "strategy". Members who were not in office stay missing."""
     absent = choices.cells == MISSING
-    absences, vacancies = int(absent.sum()), int((choices.cells == NOT_SEATED).sum())
-    if vacancies:
+    if vacancies := int((choices.cells == NOT_SEATED).sum()):
         notes.append(
             f"{counted(vacancies, 'action')} of members out of office stay missing; --full-term "
             "drops such members."
         )
-    if not absences:
+    if not absent.any():
         return choices
-    share = f"{counted(absences, 'absence')} ({absences / absent.size:.1%} of the cells)"
+    share = f"{counted(int(absent.sum()), 'absence')} ({absent.mean():.1%} of the cells)"
     if options.absent not in ("no", "strategy"):
         notes.append(f"Left {share} as missing actions; see --absent.")
         return choices

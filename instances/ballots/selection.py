@@ -7,21 +7,28 @@ from pathlib import Path
 
 import numpy as np
 
-from treegames.core.arrays import Ints, Label
+from treegames.core.arrays import Floats, Ints, Label
+from treegames.core.data.context import Context
 from treegames.core.data.observations import MISSING, Observations, Source
 from treegames.core.data.roster import Roster
 from treegames.core.errors import InputError
 from treegames.core.files import Json
 from treegames.core.limits import check_table_size
 from treegames.core.text import counted, listing
-from treegames.instances.ballots.ballots import NOT_SEATED, Ballots, Member
+from treegames.instances.ballots.ballots import NOT_SEATED, Ballots
 from treegames.instances.ballots.choices import Choices, fill_absences, find_strategies, interpret
-from treegames.instances.ballots.context_columns import read_context, read_weights
 from treegames.instances.ballots.filters import filter_items, filter_members, select_items
-from treegames.instances.ballots.members import Directory, choose_members, distinct_names
-from treegames.instances.ballots.roster import as_roster, attach_roster
+from treegames.instances.ballots.members import (
+    Directory,
+    Member,
+    as_roster,
+    attach_roster,
+    choose_members,
+    distinct_names,
+)
 from treegames.instances.labels import NO_WORDS, YES_WORDS, key
-from treegames.instances.options import ReadOptions
+from treegames.instances.options import CONSTANT_FEATURE, ReadOptions
+from treegames.instances.tables.table import Table
 from treegames.instances.tables.vocabulary import TITLE_NAMES
 
 _MOST_CODES = 10
@@ -55,7 +62,7 @@ def observe(
     choices = filter_items(choices, options, notes)
     choices = filter_members(choices, ReadOptions(strategies=options.strategies), notes)
     if ballots.codebook is not None:
-        notes.extend(remark_on_turnout(choices))
+        notes.extend(_remark_on_turnout(choices))
     choices = fill_absences(choices, options, notes)
 
     members, strategies = choices.members, find_strategies(choices, options)
@@ -65,15 +72,15 @@ def observe(
     if count > 1:
         raise InputError(f"{ballots.name} has {count} players named {name!r}; rename all but one")
     if ballots.codebook is None and options.strategies is None:
-        notes.extend(remark_on_labels(choices, strategies))
+        notes.extend(_remark_on_labels(choices, strategies))
     noun = "item" if ballots.layout == "rows" else "row"
     notes.append(f"Using {counted(len(choices.cells), noun)} of {counted(len(names), 'player')}.")
     full_names = [member.full_name or own for member, own in zip(members, names, strict=True)]
     return Observations(
         Roster(names, strategies, full_names, _groups(members), _words(ballots, options)),
         _actions(choices, strategies),
-        read_weights(choices, options),
-        read_context(choices, strategies, options),
+        _read_weights(choices.items, options),
+        _read_context(choices, strategies, options),
         replace(_source(choices, names, stored, notes), files=tuple(dict.fromkeys(files))),
     )
 
@@ -132,7 +139,7 @@ def _actions(choices: Choices, strategies: Sequence[Sequence[Label]]) -> Ints:
     return actions
 
 
-def remark_on_turnout(choices: Choices) -> Iterator[str]:
+def _remark_on_turnout(choices: Choices) -> Iterator[str]:
     """About a publisher's file: what analysts often drop, but was kept."""
     noun = choices.noun
     if unanimous := int(choices.unanimous.sum()):
@@ -146,7 +153,7 @@ def remark_on_turnout(choices: Choices) -> Iterator[str]:
         yield f"Kept {listing(names)}, who hardly voted; see --min-attendance."
 
 
-def remark_on_labels(choices: Choices, strategies: Sequence[Sequence[Label]]) -> Iterator[str]:
+def _remark_on_labels(choices: Choices, strategies: Sequence[Sequence[Label]]) -> Iterator[str]:
     """About a plain table: labels that may be no strategies, and players that may be none."""
     sizes = Counter(map(tuple, strategies))
     usual, sharing = sizes.most_common(1)[0]
@@ -167,3 +174,53 @@ def remark_on_labels(choices: Choices, strategies: Sequence[Sequence[Label]]) ->
                 f"Read {listing(map(repr, same))} as different strategies; to join them, pass "
                 f"--recode {same[1]}={same[0]}."
             )
+
+
+def _column(items: Table, *names: str) -> int:
+    """The first of these columns. Exact names go first: a feature b may stand beside a player B."""
+    for spell in (str, str.casefold):
+        header = [spell(name) for name in items.header]
+        for name in names:
+            if spell(name) in header:
+                return header.index(spell(name))
+    wanted = " or ".join(map(repr, names))
+    raise InputError(f"{items.name} has no column {wanted}; it has {listing(items.header)}")
+
+
+def _read_weights(items: Table, options: ReadOptions) -> Floats | None:
+    """One weight an item, if the options name their column."""
+    if options.weights is None:
+        return None
+    column = _column(items, options.weights)
+    weights = items.numbers(column)
+    items.refuse(weights < 0, column, "is a negative weight")
+    return weights
+
+
+def _read_context(
+    choices: Choices, strategies: Sequence[Sequence[Label]], options: ReadOptions
+) -> Context:
+    """The features and biases that the options name."""
+    items, players, made = choices.items, range(len(strategies)), choices.made
+
+    def feature(name: str, player: int | None = None) -> Floats:
+        """The column `name_player`, or else the column `name`, which all players share."""
+        if name == CONSTANT_FEATURE:
+            return np.ones(len(items))
+        if player is None:
+            return items.numbers(_column(items, name))
+        personal = f"{name}_{choices.members[player].name}"
+        return items.numbers(_column(items, personal, name), needed=made[:, player])
+
+    node_features = edge_features = bias = None
+    if options.node_features:
+        by_player = [[feature(name, i) for name in options.node_features] for i in players]
+        node_features = np.transpose(by_player, (2, 0, 1))
+    if options.edge_features:
+        edge_features = np.transpose([feature(name) for name in options.edge_features])
+    if options.bias is not None:
+        bias = np.zeros((len(items), len(strategies), max(map(len, strategies))))
+        for i in players:
+            for a, label in enumerate(strategies[i]):
+                bias[:, i, a] = feature(f"{options.bias}_{label}", i)
+    return Context(node_features, edge_features, bias)

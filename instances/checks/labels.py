@@ -9,10 +9,10 @@ import numpy as np
 from treegames.core.arrays import Bools, Ints, Label
 from treegames.core.files import Json
 from treegames.core.text import listing
-from treegames.instances.ballots.choices import find_strategies
-from treegames.instances.checks.outcome import Outcome
+from treegames.instances.ballots.choices import Choices, find_strategies
 from treegames.instances.doubt import DoubtError
 from treegames.instances.labels import ABSENCE_CODES, NO_WORDS, YES_WORDS, key
+from treegames.instances.options import ReadOptions
 
 _CHOICE_WORDS = {*YES_WORDS, *NO_WORDS, "abstain", "abstained", "abstention", "enthaltung"}
 _MOST_CODES = 12
@@ -20,9 +20,8 @@ _ENOUGH = 8  # cells, to tell a pattern from chance
 _SAMPLE_CELLS = 2_000_000
 
 
-def check_labels(outcome: Outcome) -> None:
+def check_labels(choices: Choices, options: ReadOptions) -> None:
     """Ask if nobody has a choice, or if a further label looks like an absence."""
-    choices, options, name = outcome.choices, outcome.options, outcome.whole.name
     if options.strategies is not None:
         return
     labels = list(dict.fromkeys(label for own in choices.tallies for label in own))
@@ -33,7 +32,8 @@ def check_labels(outcome: Outcome) -> None:
             "it is a second choice": {"absent": "strategy"},
             "it is an absence": {"strategies": labels},
         }
-        raise DoubtError(f"as {name} is read, nobody has a choice but {listing(labels)}", readings)
+        question = f"as {choices.name} is read, nobody has a choice but {listing(labels)}"
+        raise DoubtError(question, readings)
 
     every = [tuple(own) for own in find_strategies(choices, options) if 2 < len(own) <= _MOST_CODES]
     told = {key(text) for pair in (options.recode or {}).items() for text in pair}
@@ -50,13 +50,13 @@ def check_labels(outcome: Outcome) -> None:
         marks = [label for label in shared if suspects.get(label) and key(str(label)) not in told]
         if 0 < len(marks) <= len(counts) - 2:
             as_read: Json = {"recode": {str(mark): str(mark) for mark in marks}}
-            if len(players) == len(outcome.names):
+            if len(players) == len(choices.members):
                 as_read = {"strategies": [label for label in shared if label in counts]}
             readings = {
                 "it marks an absence": {"missing": [*map(str, marks)]},
                 "it is a strategy": as_read,
             }
-            question = f"in {name}, {listing(map(repr, marks))} {suspects[marks[0]]}"
+            question = f"in {choices.name}, {listing(map(repr, marks))} {suspects[marks[0]]}"
             raise DoubtError(question, readings)
 
 

@@ -1,19 +1,22 @@
 """Players that are none, and members that were set aside, where a table's columns are players."""
 
 from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from treegames.core.arrays import Ints, Label
 from treegames.core.files import Json
 from treegames.core.text import counted, listing
+from treegames.instances.ballots.ballots import Ballots
+from treegames.instances.ballots.choices import Choices
 from treegames.instances.ballots.members import Directory
-from treegames.instances.checks.outcome import Outcome
 from treegames.instances.doubt import DoubtError
 from treegames.instances.labels import ABSENCE_CODES, key
-from treegames.instances.layouts.columns import OTHER_VALUES, Column, survey
-from treegames.instances.layouts.keys import find_by_keys
-from treegames.instances.layouts.wide import players_run_down
+from treegames.instances.layouts import wide
+from treegames.instances.layouts.long import find_by_keys
+from treegames.instances.options import ReadOptions
 from treegames.instances.tables import vocabulary as words
 from treegames.instances.tables.table import plain_name
 
@@ -23,7 +26,31 @@ _SAMPLE = 2000
 _STATING = {"layout", "long_columns", "players", "choice_columns", "strategies", "one_hot"}
 
 
-def check_layout(outcome: Outcome) -> None:
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    """The `choices` of the players, and the `whole` that they were taken from."""
+
+    whole: Ballots
+    choices: Choices
+    options: ReadOptions
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [member.name for member in self.choices.members]
+
+    @cached_property
+    def usual(self) -> set[Label]:
+        return wide.usual_values(self.choices.tallies)
+
+
+def check_players(whole: Ballots, choices: Choices, options: ReadOptions) -> None:
+    """Ask if the wrong members of the `whole` seem to have become the players."""
+    outcome = _Outcome(whole, choices, options)
+    for check in (_check_layout, _check_weights, _check_members):
+        check(outcome)
+
+
+def _check_layout(outcome: _Outcome) -> None:
     """Ask if the table seems to be in long form, turned round, or not of choices at all."""
     whole, names, table = outcome.whole, outcome.names, outcome.whole.items
     if _STATING & outcome.options.to_json().keys() or whole.layout is None:
@@ -53,7 +80,7 @@ def _run(names: list[str], way: str) -> str:
     return f"{counted(len(names), 'player')} run {way} ({listing(names, 4)})"
 
 
-def _players_down(outcome: Outcome, odd: list[str]) -> list[str]:
+def _players_down(outcome: _Outcome, odd: list[str]) -> list[str]:
     """The names down the table, if they are as much like players' as those across it."""
     table, across = outcome.whole.items, [name for name in outcome.names if name not in odd]
     if len(table) < 2 or len(across) < 2:
@@ -62,7 +89,7 @@ def _players_down(outcome: Outcome, odd: list[str]) -> list[str]:
     is_dated = any(reason == "dates" for _, reason in aside) or table.find("date") is not None
     if labels := [c for c, why in aside if why != "dates" and 5 * len(c.counts) >= 4 * len(table)]:
         label = max(labels, key=lambda c: words.are_proper_names(table.column(c.at)[:_SAMPLE]))
-        is_across = players_run_down(table, label, across, is_dated)[1] is False
+        is_across = wide.players_run_down(table, label, across, is_dated)[1] is False
         return [] if is_across else table.column(label.at)
     stem = words.stem_of(across[:_SAMPLE]) if table.is_named else ""
     is_bare = stem in ("", "v", "x") and words.counts_from_one(across)
@@ -71,7 +98,7 @@ def _players_down(outcome: Outcome, odd: list[str]) -> list[str]:
     return [f"{table.unit} {line}" for line in table.lines] if is_turned else []
 
 
-def _set_aside(outcome: Outcome, also: list[str]) -> list[tuple[Column, str]]:
+def _set_aside(outcome: _Outcome, also: list[str]) -> list[tuple[wide.Column, str]]:
     """The columns that the reader set aside by itself, and some players', each with the reason."""
     table, named = outcome.whole.items, _named(outcome)
     reasons = {
@@ -81,10 +108,10 @@ def _set_aside(outcome: Outcome, also: list[str]) -> list[tuple[Column, str]]:
     }
     if "" in table.header[:1]:
         reasons[0] = outcome.whole.members[0].set_aside or ""
-    return [(column, reasons[column.at]) for column in survey(table, sorted(reasons))]
+    return [(column, reasons[column.at]) for column in wide.survey(table, sorted(reasons))]
 
 
-def _named(outcome: Outcome) -> set[str]:
+def _named(outcome: _Outcome) -> set[str]:
     """The members about whom the options leave no doubt."""
     members, options = outcome.whole.members, outcome.options
     told = [*(options.include or ()), *(options.exclude or ()), *(options.players or ())]
@@ -92,7 +119,7 @@ def _named(outcome: Outcome) -> set[str]:
     return {members[at].name for at in Directory(members).select(told)} | {*options.conditions}
 
 
-def _odd_players(outcome: Outcome) -> list[str]:
+def _odd_players(outcome: _Outcome) -> list[str]:
     """The players whose labels are unlike all the others'."""
     usual, tallies, named = outcome.usual, outcome.choices.tallies, _named(outcome)
     users = Counter(label for own in tallies for label in own)
@@ -116,7 +143,7 @@ def _odd_players(outcome: Outcome) -> list[str]:
     return [name for name, odd in judged if odd and name not in named]
 
 
-def check_players(outcome: Outcome) -> None:
+def _check_members(outcome: _Outcome) -> None:
     """Ask about a player who is unlike the others, and a column set aside that is like them."""
     whole, options = outcome.whole, outcome.options
     if whole.layout not in ("columns", "rows") or options.players or options.choice_columns:
@@ -135,14 +162,14 @@ def check_players(outcome: Outcome) -> None:
         raise DoubtError(f"{whole.name} has, under {listing(map(repr, odd))}, {cause}", readings)
 
 
-def _lost_members(outcome: Outcome) -> list[str]:
+def _lost_members(outcome: _Outcome) -> list[str]:
     """Columns set aside that have the players' words, or that stand among the players."""
     table, usual = outcome.whole.items, {key(str(label)) for label in outcome.usual}
     places = [at for at, name in enumerate(table.header) if name in outcome.names] or [0]
 
-    def is_lost(column: Column, reason: str) -> bool:
+    def is_lost(column: wide.Column, reason: str) -> bool:
         shared = usual & column.counts.keys()
-        if reason == OTHER_VALUES and shared and places[0] < column.at < places[-1]:
+        if reason == wide.OTHER_VALUES and shared and places[0] < column.at < places[-1]:
             return True
         is_result = plain_name(column.name) in words.OUTCOME_NAMES
         least = 2 if reason == "by name" or len(column.counts) > _MANY else 1
@@ -151,7 +178,7 @@ def _lost_members(outcome: Outcome) -> list[str]:
     return [c.name for c, reason in _set_aside(outcome, []) if c.name and is_lost(c, reason)]
 
 
-def _majorities(outcome: Outcome) -> list[str]:
+def _majorities(outcome: _Outcome) -> list[str]:
     """The first or last player, if they keep to the others' majority as no member would."""
     codes, names = outcome.choices.cells[:_SAMPLE], outcome.names
 
@@ -174,7 +201,7 @@ def _majorities(outcome: Outcome) -> list[str]:
     return sorted({*found} - _named(outcome))
 
 
-def check_weights(outcome: Outcome) -> None:
+def _check_weights(outcome: _Outcome) -> None:
     """Ask about an unused column that seems to count the rows, by its name or its pattern."""
     whole, table = outcome.whole, outcome.whole.items
     if outcome.options.weights is not None or whole.layout is None:
@@ -190,7 +217,7 @@ def check_weights(outcome: Outcome) -> None:
         is_appended = is_appended and table.header[at - 1] in outcome.names
         if not name or name in taken or not (is_called_so or is_tally or is_appended):
             continue
-        (column,) = survey(table, [at])
+        (column,) = wide.survey(table, [at])
         if not is_called_so and {*column.counts} <= outcome.usual:
             continue  # a player whom an option such as --first left out
         numbers = [v for v in column.counts if not isinstance(v, str) and v >= 0]
@@ -202,7 +229,7 @@ def check_weights(outcome: Outcome) -> None:
             raise DoubtError(question, {"they do": {"weights": name}, "they do not": unused})
 
 
-def _may_weigh(column: Column, numbers: list[float], *, is_tally: bool) -> bool:
+def _may_weigh(column: wide.Column, numbers: list[float], *, is_tally: bool) -> bool:
     """Whether numbers vary as weights do, and neither number the rows nor are named as a fact."""
     if plain_name(column.name) in words.NEVER_PLAYERS or words.sounds_like_a_fact(column.name):
         return False

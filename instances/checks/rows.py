@@ -8,9 +8,9 @@ from treegames.core.arrays import Bools, Ints
 from treegames.core.files import Json
 from treegames.core.text import listing
 from treegames.instances.ballots.choices import Choices
-from treegames.instances.checks.outcome import Outcome
 from treegames.instances.doubt import DoubtError
 from treegames.instances.labels import is_vote, key
+from treegames.instances.options import ReadOptions
 from treegames.instances.tables.vocabulary import are_proper_names, in_series
 
 _EDGE = 15  # facts and sums stand within so many rows of the top or the bottom
@@ -18,9 +18,8 @@ _SAMPLE = 2000
 _BY_CHANCE = 1e-3
 
 
-def check_rows(outcome: Outcome) -> None:
+def check_rows(ballots: Choices, options: ReadOptions) -> None:
     """Ask about rows whose values are unlike those of every other row."""
-    ballots, options = outcome.choices, outcome.options
     is_turned, items = ballots.layout == "rows", ballots.items
     if ballots.layout not in ("columns", "rows") or (is_turned and options.choice_columns):
         return
@@ -41,7 +40,7 @@ def check_rows(outcome: Outcome) -> None:
     lines, readings = sorted({*items.lines[rows].tolist()}), dict[str, Json]()
     for row in rows[(rows < _EDGE) & (not is_turned)]:
         names, line = texts(row), int(items.lines[row])
-        if len(set(names)) > 0.8 * len(outcome.names) and are_proper_names(names):
+        if len(set(names)) > 0.8 * len(ballots.members) and are_proper_names(names):
             below = {"skip": [n for n in lines if n > line]} if line < lines[-1] else {}
             readings[f"{items.unit} {line} has the players' names"] = {"header": line} | below
     dropping = {"ignore_columns": [f"#{n}" for n in lines]} if is_turned else {"skip": lines}

@@ -5,19 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from treegames.core.arrays import Ints
-from treegames.instances.ballots.ballots import Member
-from treegames.instances.ballots.members import note_merged_names
+from treegames.instances.ballots.members import Member, note_merged_names
 from treegames.instances.doubt import DoubtError
 from treegames.instances.labels import as_label, name_key, words
 from treegames.instances.options import ReadOptions
+from treegames.instances.tables import vocabulary
 from treegames.instances.tables.table import BLANK, Table, by_appearance, count_distinct
-from treegames.instances.tables.vocabulary import (
-    GROUP_NAMES,
-    ID_WORDS,
-    are_proper_names,
-    name_parts,
-    role_of,
-)
 
 
 def with_name_column(table: Table, options: ReadOptions) -> tuple[Table, int | None]:
@@ -45,14 +38,14 @@ def number_players(
     is_merging = untitled.max() < named.max()
     if is_merging and count_distinct(item, untitled) < count_distinct(item, named):
         return named  # Dr Lee sits beside Lee
-    note_merged_names((table.texts[cell] for cell in np.unique(table.cells[:, column])), notes)
+    note_merged_names(table.written(column), notes)
     return by_appearance(untitled)
 
 
 def _find_ids(table: Table, names: int, named: Ints) -> int | None:
     """A column of ids that matches the names one to one, but for a few namesakes or new names."""
     for at, heading in enumerate(table.header if table.has_words(names) else ()):
-        is_called_so = not ID_WORDS.isdisjoint(words(heading))
+        is_called_so = not vocabulary.ID_WORDS.isdisjoint(words(heading))
         if not table.cells[:, at].all() or (not is_called_so and table.has_words(at)):
             continue
         ids = table.distinct(at)[1]
@@ -66,7 +59,7 @@ def _find_ids(table: Table, names: int, named: Ints) -> int | None:
             own = {*words(table.texts[cell])}
             spellings[one] = spellings.get(one, own) & own
         is_theirs = {*words(heading)} - {"id"} <= {*words(table.header[names])}
-        if all(spellings.values()) and (is_theirs or role_of(heading) == "players"):
+        if all(spellings.values()) and (is_theirs or vocabulary.role_of(heading) == "players"):
             return at
         readings = {f"{table.title(c)} does": {"id_column": table.handle(c)} for c in (at, names)}
         raise DoubtError(f"two columns of {table.name} differ on who is who; one tells", readings)
@@ -77,13 +70,13 @@ def describe_members(
     rows: Table, names: int | None, facts: Sequence[int], options: ReadOptions, notes: list[str]
 ) -> list[Member]:
     """A member for each of the `rows`. The `facts` give a group, and tell namesakes apart."""
-    group, parts = rows.find(*GROUP_NAMES), name_parts(rows, names)
+    group, parts = rows.find(*vocabulary.GROUP_NAMES), vocabulary.name_parts(rows, names)
     parts = parts if {*parts} <= {*facts, names} else []
     worded = [at for at in facts if at not in parts and rows.has_words(at)]
     unique = [at for at in worded if 5 * len(rows.values(at)) >= 4 * len(rows)]
     if not parts and names is not None and not rows.has_words(names):  # names beside numbers
-        parts = [at for at in unique if are_proper_names(rows.column(at))][:1]
-    about_players = (at for at in facts if role_of(rows.header[at]) == "players")
+        parts = [at for at in unique if vocabulary.are_proper_names(rows.column(at))][:1]
+    about_players = (at for at in facts if vocabulary.role_of(rows.header[at]) == "players")
     ids = [at for at in about_players if "id" in words(rows.header[at])]
     ids = ids if options.id_column is None else rows.choose([options.id_column])
     if options.group_column is not None:

@@ -6,7 +6,8 @@ import numpy as np
 
 from treegames.core.arrays import Label
 from treegames.core.errors import InputError
-from treegames.instances.ballots.ballots import NOT_SEATED, YEA_AND_NAY, Ballots, Member
+from treegames.instances.ballots.ballots import NOT_SEATED, YEA_AND_NAY, Ballots
+from treegames.instances.ballots.members import Member
 from treegames.instances.contents import parsing
 from treegames.instances.labels import key
 from treegames.instances.tables.r_data import RValue
@@ -45,14 +46,14 @@ def read_rollcall(rollcall: RValue, notes: list[str]) -> Ballots:
     items = items or Table(name, [""], np.zeros((votes, 0), np.int32), np.arange(votes) + 1)
     items = replace(items.with_column("item", matrix.header[is_named:]), unit="roll call")
     found = Ballots(name, "a list of votes", members, matrix.texts, cells, items, "roll call")
+    found = replace(found, id_columns=["item"])
     if not codes:
-        return replace(found, id_columns=["item"])
+        return found
     codebook: dict[Label, Label | None] = {
         code: meaning for word, meaning in _MEANINGS.items() for code in codes.get(word, ())
     }
     notes.append("By the object's own codes, yea is 1 and nay 0; its missing codes are absences.")
-    kind = "a pscl rollcall"
-    return replace(found, kind=kind, codebook=codebook, id_columns=["item"], words=YEA_AND_NAY)
+    return replace(found, kind="a pscl rollcall", codebook=codebook, words=YEA_AND_NAY)
 
 
 def _facts(rollcall: RValue, name: str, rows: int) -> Table | None:

@@ -15,7 +15,10 @@ from treegames.instances.tables.table import BLANK, Table
 _OF_MEMBER = ("display_name", "id", "party", "state")
 _OF_VOTE = ("vote_id", "chamber", "congress", "session", "number", "date", "category", "question")
 _HEADER = ("option", *_OF_MEMBER, *_OF_VOTE)
-_SAME = {"Aye": "Yea", "Guilty": "Yea", "No": "Nay", "Not Guilty": "Nay"}
+
+# A Speaker is elected by name, which is neither yea nor nay.
+_SIDES = dict.fromkeys(("Yea", "Aye", "Guilty"), "Yea")
+_SIDES |= dict.fromkeys(("Nay", "No", "Not Guilty"), "Nay")
 
 
 def parse_vote(name: str, document: Any) -> Table | None:
@@ -24,14 +27,12 @@ def parse_vote(name: str, document: Any) -> Table | None:
     if not (isinstance(sides, dict) and all(isinstance(own, list) for own in sides.values())):
         return None
     vote = [cell_text(({"vote_id": name} | document).get(fact)) for fact in _OF_VOTE]
-    rows = [
-        [_SAME.get(side) or str(side), *(cell_text(member.get(fact)) for fact in _OF_MEMBER), *vote]
-        for side, members in sides.items()
-        for member in members
-        if isinstance(member, dict)  # the Vice President's casting vote is the text "VP"
-    ]
-    for row in rows:  # a Speaker is elected by name, which is neither yea nor nay
-        row[0], row[1] = row[0] if row[0] in ("Yea", "Nay") else "Not Voting", row[1] or row[2]
+    rows = []
+    for side, members in sides.items():
+        for member in members:
+            if isinstance(member, dict):  # the Vice President's casting vote is the text "VP"
+                shown, *facts = (cell_text(member.get(fact)) for fact in _OF_MEMBER)
+                rows.append([_SIDES.get(side, "Not Voting"), shown or facts[0], *facts, *vote])
     table = Table.from_rows(name, sorted(rows, key=lambda row: row[1:3]) or [[""] * len(_HEADER)])
     return replace(table, header=_HEADER, unit="member")
 

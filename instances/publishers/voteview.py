@@ -15,8 +15,12 @@ from treegames.instances.ballots.filters import dates, has_value
 from treegames.instances.labels import is_absence, key
 from treegames.instances.layouts.long import NO_ROW, check_repeats, pivot
 from treegames.instances.options import ReadOptions
-from treegames.instances.publishers.congress import NOT_A_MEMBER, Seat, join_party_switchers
-from treegames.instances.publishers.ord_file import OrdFile
+from treegames.instances.publishers.congress import (
+    NOT_A_MEMBER,
+    OrdFile,
+    Seat,
+    join_party_switchers,
+)
 from treegames.instances.tables.formats import read_table
 from treegames.instances.tables.table import Table
 
@@ -25,21 +29,24 @@ CODEBOOK: dict[Label, Label | None] = {
     **dict.fromkeys((4, 5, 6), 0),  # nay: announced, paired or cast
     **dict.fromkeys((7, 8, 9), None),  # present, or not voting
 }
+_MEANING = "Yea is 1 and nay 0, also if paired or announced; the other codes are absences."
 _ROLLS_A_CONGRESS = 100_000  # more than there are, so that one number can name a roll call
 _FIRST_YEARLY_SESSIONS = 77  # since this Congress, a session has begun each January
 
 
 @dataclass(frozen=True)
 class _Scope:
-    """What a file of votes covers, and where it is, so that its companions can be found."""
+    """A file of votes being read. What it covers, and where it is, lead to its companions."""
 
     name: str
     path: Path | None
     chamber: str
     congresses: Ints
+    options: ReadOptions
+    notes: list[str]
     companions: list[str] = field(default_factory=list)
 
-    def companion(self, kind: str, given: str | None, notes: list[str]) -> Table | None:
+    def companion(self, kind: str, given: str | None) -> Table | None:
         """The rows about this scope in the file of members or of roll calls, if there is one."""
         path, member = (Path(given), None) if given else self._find(kind)
         if path is None:
@@ -49,7 +56,7 @@ class _Scope:
         if given and not path.exists():
             raise InputError(f"cannot find {given}; give its path with --{kind}-file")
         self.companions.append(path.name)
-        table = read_table(path, notes, member=member)
+        table = read_table(path, self.notes, member=member)
         inside = np.isin(table.whole_numbers(table.index("congress")), self.congresses)
         inside &= has_value(table, table.index("chamber"), [self.chamber, "president"])
         if not inside.any():
@@ -103,15 +110,15 @@ def read_ord(
     name: str, parsed: OrdFile, path: Path | None, options: ReadOptions, notes: list[str]
 ) -> Ballots:
     """Read a matrix of casts, with full names and dates from the CSV files if they are at hand."""
-    own = Table.from_rows(name, [[str(parsed.congress), parsed.chamber]])
+    chamber = "house" if any(seat.district for seat in parsed.seats) else "senate"
+    own = Table.from_rows(name, [[str(parsed.congress), chamber]])
     _select_scope(replace(own, header=("congress", "chamber")), options)
-    scope = _Scope(name, path, parsed.chamber, np.array([parsed.congress]))
-    listed = _listed_seats(scope, options, notes)
+    scope = _Scope(name, path, chamber, np.array([parsed.congress]), options, notes)
+    listed = _listed_seats(scope)
     known = ((seat, listed.get(seat.icpsr, seat)) for seat in parsed.seats)
     seats = [replace(seat, full_name=same.full_name, person=same.person) for seat, same in known]
-    seats, casts = join_party_switchers(seats, parsed.casts.copy(), notes)
     rolls = parsed.congress * _ROLLS_A_CONGRESS + parsed.rolls
-    return _ballots(scope, seats, casts, rolls, options, notes)
+    return _ballots(scope, seats, parsed.casts.copy(), rolls)
 
 
 def read_votes(table: Table, path: Path | None, options: ReadOptions, notes: list[str]) -> Ballots:
@@ -129,13 +136,13 @@ def read_votes(table: Table, path: Path | None, options: ReadOptions, notes: lis
     table.refuse((cast < 0) | (cast > 9), columns[3], "is not a cast code")
     table.refuse((roll < 0) | (roll >= _ROLLS_A_CONGRESS), columns[1], "is out of range")
     chamber = "house" if "house" in chambers else "senate"
-    scope = _Scope(table.name, path, chamber, np.unique(congress))
+    scope = _Scope(table.name, path, chamber, np.unique(congress), options, notes)
     rolls, item = np.unique(congress * _ROLLS_A_CONGRESS + roll, return_inverse=True)
     ids, voter = np.unique(icpsr, return_inverse=True)
     rows = pivot(table, item, voter)
     check_repeats(table, rows[item, voter], table.index("cast_code"), "drop one with --skip", notes)
 
-    listed = _listed_seats(scope, options, notes)
+    listed = _listed_seats(scope)
     if not listed and table.find("bioname") is not None:  # the user has joined the two files
         listed = _seats(table.take(np.sort(np.unique(voter, return_index=True)[1])))
     column = {number: at for at, number in enumerate(ids.tolist())}
@@ -149,8 +156,7 @@ def read_votes(table: Table, path: Path | None, options: ReadOptions, notes: lis
     seats = [seat for seat in listed.values() if seat.icpsr in column]
     seats += [Seat(number, str(number), str(number)) for number in unlisted]
     casts = np.where(rows == NO_ROW, NOT_A_MEMBER, cast.astype(np.int8)[rows])
-    seats, casts = join_party_switchers(seats, casts[:, [column[s.icpsr] for s in seats]], notes)
-    return _ballots(scope, seats, casts, rolls, options, notes)
+    return _ballots(scope, seats, casts[:, [column[seat.icpsr] for seat in seats]], rolls)
 
 
 def _select_scope(table: Table, options: ReadOptions) -> Bools:
@@ -164,16 +170,10 @@ def _select_scope(table: Table, options: ReadOptions) -> Bools:
     return inside
 
 
-def _ballots(
-    scope: _Scope,
-    seats: list[Seat],
-    casts: Ints,
-    rolls: Ints,
-    options: ReadOptions,
-    notes: list[str],
-) -> Ballots:
-    items = _roll_calls(scope, rolls, options, notes)
-    notes.append("Yea is 1 and nay 0, also if paired or announced; the other codes are absences.")
+def _ballots(scope: _Scope, seats: list[Seat], casts: Ints, rolls: Ints) -> Ballots:
+    seats, casts = join_party_switchers(seats, casts, scope.notes)
+    items = _roll_calls(scope, rolls)
+    scope.notes.append(_MEANING)
     members = [seat.as_member() for seat in seats]
     cells = np.where(casts == NOT_A_MEMBER, NOT_SEATED, casts)
     kind = f"Voteview's votes of the {scope.chamber.title()}"
@@ -182,11 +182,11 @@ def _ballots(
     return replace(found, id_columns=ids, words=YEA_AND_NAY, companions=scope.companions)
 
 
-def _listed_seats(scope: _Scope, options: ReadOptions, notes: list[str]) -> dict[int, Seat]:
-    table = scope.companion("members", options.members_file, notes)
+def _listed_seats(scope: _Scope) -> dict[int, Seat]:
+    table = scope.companion("members", scope.options.members_file)
     if table is None:
         return {}
-    notes.append(f"Names are from {table.name}.")
+    scope.notes.append(f"Names are from {table.name}.")
     return _seats(table)
 
 
@@ -211,21 +211,22 @@ def _seats(table: Table) -> dict[int, Seat]:
     }
 
 
-def _roll_calls(scope: _Scope, rolls: Ints, options: ReadOptions, notes: list[str]) -> Table:
+def _roll_calls(scope: _Scope, rolls: Ints) -> Table:
     """A row for each roll call: as it is listed, or its number alone if the options allow."""
+    options = scope.options
     asked = options.conditions.keys() - {"rollnumber"} or options.context_columns
     if asked or options.since or options.until:
-        return _listed_roll_calls(scope, rolls, options, notes)
+        return _listed_roll_calls(scope, rolls)
     with suppress(InputError):  # the list is needed only for the titles
-        return _listed_roll_calls(scope, rolls, options, [])
+        return _listed_roll_calls(replace(scope, notes=[]), rolls)
     numbers, cells = np.unique(np.divmod(rolls, _ROLLS_A_CONGRESS), return_inverse=True)
     cells = cells.reshape(2, -1).T
     bare = Table.from_cells(scope.name, map(str, numbers), cells, ["congress", "rollnumber"])
     return replace(bare, unit="roll call")
 
 
-def _listed_roll_calls(scope: _Scope, rolls: Ints, options: ReadOptions, notes: list[str]) -> Table:
-    table = scope.companion("rollcalls", options.rollcalls_file, notes)
+def _listed_roll_calls(scope: _Scope, rolls: Ints) -> Table:
+    table = scope.companion("rollcalls", scope.options.rollcalls_file)
     if table is None:
         raise InputError(
             f"{scope.name} has no sessions or dates; put Voteview's list of roll calls beside it "
@@ -235,9 +236,9 @@ def _listed_roll_calls(scope: _Scope, rolls: Ints, options: ReadOptions, notes: 
     row_of = {int(number): row for row, number in enumerate(congress * _ROLLS_A_CONGRESS + roll)}
     if lacking := [number for number in rolls.tolist() if number not in row_of]:
         raise InputError(f"{table.name} lacks roll call {lacking[0] % _ROLLS_A_CONGRESS}")
-    notes.append(f"Dates and sessions are from {table.name}.")
+    scope.notes.append(f"Dates and sessions are from {table.name}.")
     table = table.take(np.array([row_of[number] for number in rolls.tolist()]))
-    return _with_sessions(table, notes) if options.session else table
+    return _with_sessions(table, scope.notes) if scope.options.session else table
 
 
 def _with_sessions(table: Table, notes: list[str]) -> Table:

@@ -66,7 +66,7 @@ def split_header(
 
 def _with_unmarked_rows(body: Table, whole: Table) -> Table:
     """Where a single mark stands among blanks, a wholly blank row is a vote too."""
-    if len({key(body.texts[cell]) for cell in np.unique(body.cells)} - {""}) > 1:
+    if len(set(map(key, body.written())) - {""}) > 1:
         return body
     is_full = True if whole.widths is None else whole.widths >= len(body.header)
     is_blank = ~whole.cells.any(axis=1) & is_full
@@ -104,10 +104,6 @@ def _split(table: Table, header_line: int | None, expected: int | None, notes: l
     return body if is_named else body.with_positional_names()
 
 
-def _sample(table: Table, start: int) -> Table:
-    return table.take(slice(start, start + max(20, _SAMPLE_CELLS // table.cells.shape[1])))
-
-
 def _count_titles(table: Table) -> int:
     """How many rows come before the table proper: those less filled than it, and unlike it."""
     filled = table.cells[: 2 * _MOST_TITLE_ROWS] != BLANK
@@ -127,11 +123,11 @@ def _count_titles(table: Table) -> int:
 
 def _is_data(table: Table, row: int, notes: list[str] | None = None) -> bool:
     """Whether a row holds values like those below it, rather than names."""
-    below = _sample(table, row + 1)
+    below = table.take(slice(row + 1, row + 1 + max(20, _SAMPLE_CELLS // table.cells.shape[1])))
     is_copy = (below.cells == table.cells[row]).all(axis=1)
     if 5 * is_copy.sum() <= len(below):  # so few may be the header again, where files were joined
         below = below.take(~is_copy)
-    seen = {key(table.texts[cell]) for cell in np.unique(below.cells).tolist()}
+    seen = set(map(key, below.written()))
     choices = {value for value in seen if not is_absence(value)}
     cells = {at: key(text) for at, text in enumerate(table.row(row)) if text}
     values = list(cells.values())

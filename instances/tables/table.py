@@ -35,42 +35,18 @@ _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Cells as positions in a list of texts, so that each distinct text is interpreted once.
+    """Cells as positions in a list of texts, so that each distinct text is interpreted once."""
 
-    Attributes
-    ----------
-    name
-        The file, for messages.
-    texts
-        The distinct texts, without stray spaces. `texts[BLANK]` is empty.
-    cells
-        rows × columns.
-    lines
-        The number of each row in the file.
-    header
-        The column names; empty until they are known.
-    widths
-        How many cells each line had, where lines can be cut short.
-    unit
-        What the file calls one of the rows.
-    is_named
-        False if the file has no header, so that the columns are named by position.
-    origins
-        The number of each column in the file, once some have been left out.
-    is_stack
-        Whether the rows are those of several files.
-    """
-
-    name: str
-    texts: Sequence[str]
-    cells: Ints
-    lines: Ints
-    header: tuple[str, ...] = ()
-    widths: Ints | None = None
-    unit: str = "row"
-    is_named: bool = True
-    origins: tuple[int, ...] = ()
-    is_stack: bool = False
+    name: str  # of the file, for messages
+    texts: Sequence[str]  # distinct, and without stray spaces; `texts[BLANK]` is empty
+    cells: Ints  # rows × columns
+    lines: Ints  # the number of each row in the file
+    header: tuple[str, ...] = ()  # empty until the column names are known
+    widths: Ints | None = None  # how many cells each line had, where lines can be cut short
+    unit: str = "row"  # what the file calls one of the rows
+    is_named: bool = True  # False if the file has no header, so that columns are named by position
+    origins: tuple[int, ...] = ()  # the number of each column in the file, once some are left out
+    is_stack: bool = False  # whether the rows are those of several files
 
     @classmethod
     def from_cells(
@@ -110,12 +86,10 @@ class Table:
         return replace(self, header=header, is_named=False)
 
     def take(self, rows: Ints | Bools | slice) -> "Table":
-        """Some rows."""
         widths = None if self.widths is None else self.widths[rows]
         return replace(self, cells=self.cells[rows], lines=self.lines[rows], widths=widths)
 
     def take_columns(self, columns: Sequence[int]) -> "Table":
-        """Some columns."""
         header = tuple(self.header[column] for column in columns)
         origins = tuple(self.places[column] for column in columns)
         cells = self.cells[:, columns]
@@ -152,11 +126,9 @@ class Table:
         return f"{name}, {self.unit} {self.lines[row]}"
 
     def row(self, row: int) -> list[str]:
-        """The texts of a row."""
         return [self.texts[cell] for cell in self.cells[row].tolist()]
 
     def column(self, column: int) -> list[str]:
-        """The texts of a column."""
         return [self.texts[cell] for cell in self.cells[:, column].tolist()]
 
     @cached_property
@@ -210,10 +182,13 @@ class Table:
             moved[at] = positions.setdefault(key(self.texts[found[at]]), len(positions))
         return list(positions), moved[inverse]
 
+    def written(self, columns: int | slice = slice(None)) -> list[str]:
+        """The distinct texts of a column, or of the whole table."""
+        return [self.texts[cell] for cell in np.unique(self.cells[:, columns]).tolist()]
+
     def values(self, column: int) -> set[Label]:
         """A column's distinct keys, without absences."""
-        found = (key(self.texts[cell]) for cell in np.unique(self.cells[:, column]).tolist())
-        return {value for value in found if not is_absence(value)}
+        return {value for value in map(key, self.written(column)) if not is_absence(value)}
 
     def has_words(self, column: int) -> bool:
         """Whether a column holds more than numbers and absences."""
@@ -226,8 +201,7 @@ class Table:
         found = np.array([truth.get(k, np.nan) if isinstance(k, str) else k for k in keys], float)
         numbers = found[positions]
         self.refuse(np.isnan(numbers) & needed, column, "is not a number")
-        written = (self.texts[cell] for cell in np.unique(self.cells[:, column]).tolist())
-        stopped = next(filter(_GROUPED["."].fullmatch, written), None)
+        stopped = next(filter(_GROUPED["."].fullmatch, self.written(column)), None)
         if stopped and (other := next(filter(_DECIMAL_COMMA.fullmatch, self.texts), None)):
             readings = {"full stops stand between thousands": {"decimal": "comma"}}
             readings["full stops begin the decimals"] = {"decimal": "point"}
@@ -260,8 +234,8 @@ class Table:
             raise InputError(f"{self.place(row)}: {text} under {self.header[column]!r} {complaint}")
 
 
-def stack(name: str, tables: Sequence[Table]) -> Table:
-    """Tables one below another. Columns are matched by name, and blank where a table lacks them."""
+def stack(name: str, tables: Sequence[Table], files: Sequence[str]) -> Table:
+    """The tables of some `files`, one below another. Columns are matched by name, or left blank."""
     columns: dict[tuple[str, int], int] = {}
     placed = []
     for table in tables:
@@ -277,7 +251,8 @@ def stack(name: str, tables: Sequence[Table]) -> Table:
         header = dict(zip(own, table.header, strict=True)) | header
     joined = Table.from_cells(name, texts, cells, (header[at] for at in range(len(columns))))
     lines = np.concatenate([table.lines for table in tables])
-    first = tables[0]
+    sources = [file for file, table in zip(files, tables, strict=True) for _ in table.lines]
+    first, joined = tables[0], joined.with_column(FILE, sources)
     return replace(joined, lines=lines, unit=first.unit, is_named=first.is_named, is_stack=True)
 
 

@@ -1,8 +1,7 @@
 """`treegames inspect`: how a file would be read."""
 
-import itertools
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,11 +11,9 @@ from treegames.cli.options.outputs import check_outputs, output_flag
 from treegames.cli.options.reading import ReadFlags
 from treegames.core.errors import InputError
 from treegames.core.files import Json
+from treegames.core.text import counted, listing
 
-if TYPE_CHECKING:
-    from treegames.instances import Instance
-
-_SHOWN_ROWS, _SHOWN_COLUMNS = 5, 10
+_SHOWN_COLUMNS = 10
 
 
 @with_option_groups
@@ -32,8 +29,7 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Show how a file would be read: its players and strategies, and what is dropped."""
-    from treegames.instances import save_instance
-    from treegames.instances.instance_file import save_table
+    from treegames.instances.instance_file import save_instance, save_table, summarise
 
     writers = {".csv": save_table, ".json": save_instance}
     if output is not None and output.suffix.lower() not in writers:
@@ -43,43 +39,14 @@ def inspect(
     if output is not None:
         writers[output.suffix.lower()](instance, output)
         console.note(f"Wrote {output}.")
-    summary = _summarise(instance)
+    summary = summarise(instance)
     if as_json:
         console.print_json(summary)
     else:
         _show(summary)
 
 
-def _summarise(instance: "Instance") -> Json:
-    import numpy as np
-
-    from treegames.instances.instance_file import labelled_rows
-
-    data = instance.data
-    tallies = [
-        np.bincount(column + 1, minlength=len(own) + 1).tolist()
-        for column, own in zip(data.actions.T, data.strategies, strict=True)
-    ]
-    return {
-        **data.roster.to_json(),
-        "observations": len(data.used_rows),
-        "counts": [tally[1:] for tally in tallies],
-        "missing": [tally[0] for tally in tallies],
-        "first_rows": list(itertools.islice(labelled_rows(data), _SHOWN_ROWS)),
-        "total_weight": data.total_weight,
-        "context": {name: part.shape for name, part in data.context.parts().items()},
-        "settings": instance.settings,
-        "fixed_potentials": instance.fixed_game is not None,
-        "meta": instance.meta,
-        "read_options": data.source.options,
-        "read_notes": data.source.notes,
-        "data_checksum": data.checksum,
-    }
-
-
 def _show(summary: Json) -> None:
-    from treegames.core.text import counted, listing
-
     players = summary["players"]
     console.say(f"{counted(summary['observations'], 'row')} of {counted(len(players), 'player')}")
     if summary["total_weight"] != summary["observations"]:
