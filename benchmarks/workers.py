@@ -27,6 +27,8 @@ def main() -> None:
             LocalCluster(n_workers=workers, **local) as cluster,
             open_executor(scheduler=cluster.scheduler_address) as executor,
         ):
+            # A worker loads the kernels once in its life, as the local thread has.
+            treegames.learn(problem, executor=executor, **options | {"time_limit": 4})
             result = treegames.learn(problem, executor=executor, **options)
         seconds.append(result.seconds)
         nodes = result.details["nodes"]

@@ -32,6 +32,7 @@ from .parameters import NeighbourhoodParameters
 _PLAYERS_A_TASK = 4
 _FIRST_TOLERANCE = 0.3  # of a player's share
 _GROWTH = 1.35  # of the leaves, from one tolerance to the next
+_ROOM = 0.9  # of what a player may fall short by, if the bound is still to reach the cutoff
 _SAMPLE = 0.03  # of the players, who show whether the rest are worth pricing
 
 
@@ -61,9 +62,13 @@ def _price_players(
     players: list[tuple[PlayerPrices, float, Leaves]],
     share: float,
     seconds: float,
+    enough: float,
     certifying: bool,
 ) -> list[tuple[float, bytes]]:
-    """Each player's bound, and its partition if `certifying`. A worker gets the bare problem."""
+    """Each player's bound, and its partition if `certifying`. A worker gets the bare problem.
+
+    A bound that is within `enough` of the player's best column is not raised further.
+    """
     layout = problem if isinstance(problem, Layout) else Layout(Encoding(problem), parameters)
     monitor, results = Monitor(), []
     for done, (prices, best, leaves) in enumerate(players, 1):
@@ -75,7 +80,8 @@ def _price_players(
             effort = effort._replace(margin=0.0, splits=max(2 * held, 50))
             bound, leaves = leaves.priced(layout, search, layout.trees, effort)
             growth, now = len(leaves.records) / held, monitor.seconds
-            if now + (now - began) * (_GROWTH - 1) > due or len(leaves.records) * _GROWTH > most:
+            is_late = now + (now - began) * (_GROWTH - 1) > due
+            if is_late or len(leaves.records) * _GROWTH > most or best - bound <= enough:
                 break
             # The leaves grow about as the inverse square of the tolerance, or faster.
             tolerance = min(tolerance, search.best[0] - bound) * min(
@@ -111,7 +117,8 @@ def price_finally(run: Run, master: Master, workspace: Workspace, known: float) 
             while waiting and len(pending) < workers:
                 group, waiting = waiting[:_PLAYERS_A_TASK], waiting[_PLAYERS_A_TASK:]
                 turns = (len(waiting) + len(group) * workers) / (len(group) * workers) + 0.5
-                task = (problem, parameters, group, master.share, monitor.remaining / turns)
+                enough = _ROOM * (ceiling - shortfall - run.cutoff) / (n - priced)
+                task = (problem, parameters, group, master.share, monitor.remaining / turns, enough)
                 pending[executor.submit(_price_players, *task, run.certifying)] = group
             for future in wait(pending, 0.2, FIRST_COMPLETED).done:
                 for (own, best, _), (least, packed) in zip(

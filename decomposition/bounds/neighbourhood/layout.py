@@ -129,7 +129,8 @@ class Layout:
         """How to price a player to a `tolerance`, where its price is about `share`."""
         design, n, pricing = self.design, self.n_players, self.parameters.pricing
         sweeps = int(min(pricing.sweeps * self.stiffness**0.35, max(200, pricing.sweeps)))
-        size, damping = min(pricing.working_set, n - 1), self.stiffness**0.15
+        wide = int(pricing.working_share * n) | 7  # with the node feature, it fills whole vectors
+        size, damping = min(max(pricing.working_set, wide), n - 1), self.stiffness**0.15
         row = design.contrasts.size * design.edge_features.shape[1] * (sweeps * size + n)
         splits = int(np.clip(_WORK_A_CALL / (row * len(design.row_costs) + 1), 4, 3000))
         steps = WeightSteps(

@@ -51,7 +51,9 @@ class PricingParameters(Parameters):
     """Tuning of exact pricing."""
 
     working_set: int = within(31, 1, 4096)
-    """How many candidate neighbours the ascent on a leaf sees."""
+    """How many candidate neighbours the ascent on a leaf sees, at the least."""
+    working_share: float = within(0.125, 0, 1)
+    """And this share of the players, if that is more. In a large chamber many are nearly alike."""
     sweeps: int = within(14, 1, 10**4)
     """The most sweeps of that ascent at the usual C. They grow with C."""
     child_step: float = within(0.8, 0, 100)
@@ -66,12 +68,12 @@ class PricingParameters(Parameters):
     """The ascent aims so many shares past what is needed, for its α to last at new prices."""
     leaf_bytes: int = within(360 * 2**20, 2**10, 2**50)
     """The memory for the root's leaves. The best proof so far may hold as much again."""
-    final_leaves: int = within(4000, 1, 10**9)
+    final_leaves: int = within(1000, 1, 10**9)
     """A last pricing, which keeps no leaves, makes so many a player if there is no time limit."""
-    final_rounds: int = within(300, 1, 10**9)
-    """And it then comes after so many rounds."""
-    final_time_share: float = within(0.7, 0, 1)
-    """With a time limit, it gets this share of it."""
+    final_rounds: int = within(80, 1, 10**9)
+    """It then comes after so many rounds, as it does when a given bound is to be proved."""
+    final_time_share: float = within(0.5, 0, 1)
+    """Otherwise it gets this share of the time limit."""
     cached_players: int = within(128, 0, 10**6)
     """Up to so many players, leaves keep their sums, so that new prices need no pass over rows."""
 
@@ -120,6 +122,8 @@ class NeighbourhoodParameters(Parameters):
     """The root's position. By default it is one of the best tree's hubs."""
     tried_roots: int = within(2, 1, 10**6)
     """How many hubs are tried as the root."""
+    trial_players: int = within(64, 0, 10**6)
+    """Past so many players a trial costs more than it gains, and the first hub is taken."""
     root_trial_rounds: int = within(20, 1, 10**6)
     """Each is judged by the master's estimate after so many rounds."""
     large_table: int = within(36, 0, 10**6)

@@ -103,18 +103,17 @@ class RootLoop:
                 self._end_turn()
 
     def _price_finally_if_due(self, workspace: Workspace, known: float) -> None:
-        run, monitor = self._run, self._run.monitor
-        is_due = self.rounds >= self._parameters.pricing.final_rounds
-        if monitor.time_limit < math.inf:
-            is_due = (
-                monitor.remaining <= self._parameters.pricing.final_time_share * monitor.time_limit
-            )
+        run, monitor, pricing = self._run, self._run.monitor, self._parameters.pricing
+        is_timed = monitor.time_limit < math.inf
+        is_due = is_timed and monitor.remaining <= pricing.final_time_share * monitor.time_limit
+        if not is_timed or run.plan.target < math.inf:
+            is_due |= self.rounds >= pricing.final_rounds
         if (is_due or self.has_converged) and self.bound < run.cutoff:
             self._end_turn()
             self._final = price_finally(run, self.master, workspace, max(known, self.bound))
             self._has_priced_finally = True
             # If it was given up, the time that is left goes to better trees.
-            self.has_converged |= self._final is not None or monitor.time_limit == math.inf
+            self.has_converged |= self._final is not None or not is_timed
 
     def _look_for_trees(self, aside: Executor) -> None:
         """Start a turn of the search beside the rounds, once the fractional tree has taken shape.
@@ -159,7 +158,8 @@ class RootLoop:
         ):
             return
         is_given = 0 <= parameters.root < n
-        roots = [parameters.root] if is_given else hubs(incumbents.tree)[: parameters.tried_roots]
+        count = parameters.tried_roots if n <= parameters.trial_players else 1
+        roots = [parameters.root] if is_given else hubs(incumbents.tree)[:count]
         tried = [master.rooted(root) for root in roots]
         for rooted in tried:
             rooted.find_columns(workspace)
