@@ -69,15 +69,6 @@ def main() -> None:
         options = {"method": "exact", "relaxation": "perspective", "jobs": 1}
         return partial(treegames.learn, problem, parameters=parameters, **options)
 
-    def proofs(**tuning: float) -> Callable[[], object]:
-        """Rounding sends the two down different branches, so one table would not tell."""
-        sets = (np.random.default_rng(seed).permutation(20)[:15] for seed in range(8))
-        tables = [treegames.Problem(senate.data.take_players(sorted(one))) for one in sets]
-        return lambda: [proof(table, **tuning)() for table in tables]
-
-    by_player = proofs(most_sums_in_lanes=0)
-    compare("Lanes against sweeps by player, 8 sets of 15 senators", proofs(), by_player)
-
     ternary = treegames.Problem(votes(8, 200, 3))
     dense = proof(ternary, interior_point_from=0, interior_point_ratio=1e18)
     compare("Sweeps by player against interior point, 3 strategies", proof(ternary), dense)

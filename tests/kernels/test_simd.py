@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from treegames.kernels.simd import DOUBLES, SINGLES, clip, load, store, total, zeros_for
+from treegames.kernels.simd import DOUBLES, SINGLES, load, store, total, zeros_for
 
 
 @numba.njit
@@ -19,13 +19,11 @@ def every_operation(x, y, number, start, out):
     store(out[6], start, number / a)
     store(out[7], start, a * 2)
     store(out[8], start, zeros_for(x))
-    store(out[9], start, clip(a, -0.5, number))
-    store(out[10], start, clip(a, b, b + 1))
     return total(a)
 
 
 def run_on(x, y, number, start):
-    out = np.full((11, len(x)), 7, dtype=x.dtype)
+    out = np.full((9, len(x)), 7, dtype=x.dtype)
     return out, every_operation(x, y, number, start, out)
 
 
@@ -43,19 +41,18 @@ def test_each_operation_equals_numpy_and_touches_only_its_lanes(dtype, lanes, st
     a, b = x[span], y[span]
     expected = np.full_like(out, 7)
     expected[:, span] = [
-        *(a + b, a - b, a * b, a / b, a - number, number - a, number / a, a * 2, 0 * a),
-        *(a.clip(-0.5, number), a.clip(b, b + 1)),
+        a + b,
+        a - b,
+        a * b,
+        a / b,
+        a - number,
+        number - a,
+        number / a,
+        a * 2,
+        0 * a,
     ]
     np.testing.assert_array_equal(out, expected)
     assert abs(summed - a.sum()) <= lanes * np.finfo(dtype).eps * np.abs(a).sum()
-
-
-@PRECISIONS
-def test_clip_holds_infinities_and_sends_nan_to_the_lower_limit(dtype, lanes):
-    x = np.resize(np.array([np.inf, -np.inf, np.nan, 0.125], dtype), lanes)
-    out, summed = run_on(x, np.ones_like(x), 0.25, 0)
-    assert out[9].tolist() == [0.25, -0.5, -0.5, 0.125] * (lanes // 4)
-    assert np.isnan(summed)
 
 
 def test_a_row_with_gaps_is_refused():

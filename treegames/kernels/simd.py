@@ -104,18 +104,6 @@ def total(_: Any, vector: Any) -> Any:
     return vector.dtype(vector), generate
 
 
-@_intrinsic
-def clip(_: Any, vector: Any, lowest: Any, highest: Any) -> Any:
-    """Hold each lane between two limits. NaN becomes the lower one."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value, low, high = _as_vectors(context, builder, signature, arguments)
-        value = builder.select(builder.fcmp_ordered(">", value, low), value, low)
-        return builder.select(builder.fcmp_ordered("<", value, high), value, high)
-
-    return vector(vector, lowest, highest), generate
-
-
 def _define(symbol: Callable[[Any, Any], Any], instruction: Callable[..., Any]) -> None:
     @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:

@@ -4,15 +4,14 @@ import math
 
 import numpy as np
 
-from treegames.core.arrays import Floats, Ints
+from treegames.core.arrays import Ints
 from treegames.core.data.observations import MISSING
 from treegames.core.limits import MAX_PAIR_PARAMETERS, check_limit
 from treegames.kernels.design import Design
-from treegames.kernels.simd import DOUBLES, SINGLES
+from treegames.kernels.simd import DOUBLES
 from treegames.kernels.spanning import OUT
 
 from .kernels.dual_sums import Columns
-from .kernels.lane_sweeps import Lanes, Singles
 
 
 def line_owners(design: Design) -> Ints:
@@ -44,35 +43,6 @@ def lay_out_columns(design: Design) -> Columns:
         first_node,
         np.square(u).sum(axis=2),
         np.square(v).sum(axis=1),
-    )
-
-
-def _fits_singles(design: Design) -> bool:
-    """Whether products of the data stay well within the range of single precision."""
-    inputs = (design.node_features, design.edge_features, design.required, design.row_costs)
-    largest = max(np.abs(array).max(initial=0) for array in inputs)
-    return bool(largest <= 1e6 and design.row_costs.min() >= 1e-20)
-
-
-def lay_out_lanes(design: Design, columns: Columns, most_sums: int) -> Lanes | None:
-    """The layout of `kernels.lane_sweeps`. None if the problem does not suit them."""
-    width = columns.first_node + design.node_features.shape[2]
-    is_binary = design.counts.max() == 2 and not design.shared_slack
-    is_plain = design.edge_features.shape[1] == 1 and not columns.own_values.size
-    is_small = len(design.required) * width <= most_sums
-    if not (is_binary and is_plain and is_small and _fits_singles(design)):
-        return None
-
-    def in_lanes(lines: Floats) -> Singles:
-        padded = np.pad(lines, ((0, -len(lines) % SINGLES), (0, 0)))
-        return np.ascontiguousarray(padded.T, np.float32)
-
-    actions = design.actions[columns.owner]
-    return Lanes(
-        np.ascontiguousarray(columns.values[:, :width], np.float32),
-        in_lanes((1 - 2.0 * actions) * (actions != MISSING) / math.sqrt(2)),
-        in_lanes(design.required),
-        (design.row_costs * (1 - 1e-7)).astype(np.float32),
     )
 
 

@@ -30,8 +30,6 @@ class PerspectiveParameters(Parameters):
     """It is used if it takes at most this many times the work that sweeps need to converge."""
     interior_point_work: float = within(1e10, 0, 1e18)
     """The most work that one solve by that method may take."""
-    most_sums_in_lanes: int = within(3000, 0, 10**9)
-    """Binary players are swept all at once while their sums are so few that they stay in cache."""
     uninterrupted_work: float = within(1e8, 0, 1e18)
     """A solve with no more work than this runs to its end without a look at the clock."""
     strong_branching_candidates: int = within(8, 1, 1000)

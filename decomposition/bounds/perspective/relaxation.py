@@ -71,9 +71,6 @@ class Relaxation:
         self.trees = AllowedTrees.of(encoding.problem.trees)
         self._design = encoding.design
         self._columns = layout.lay_out_columns(self._design)
-        self._lanes = layout.lay_out_lanes(
-            self._design, self._columns, parameters.most_sums_in_lanes
-        )
         lines = len(self._design.required) if encoding.problem.attractive else 0
         self._attraction_shape = (lines, lines, self._design.edge_features.shape[1])
 
@@ -130,28 +127,17 @@ class Relaxation:
         cutoff: float,
         until: float,
     ) -> Relaxed:
-        columns, node = self._columns, (trees, logits, duals, mean)
+        node = (self._columns, trees, logits, duals, mean)
 
         def solve(design: Design) -> Relaxed:
             z, gains = np.zeros(trees.state.shape), np.zeros(trees.state.shape)
             if self.uses_interior_point:
                 start, stop = (at // _ITERATIONS_A_SOLVE for at in (steps.start, steps.stop))
-                values = relax_by_interior_point(
-                    design,
-                    columns,
-                    *node,
-                    start,
-                    stop,
-                    cutoff,
-                    trees.has_side_constraints,
-                    z,
-                    gains,
-                )
+                pace = (start, stop, cutoff, trees.has_side_constraints)
+                values = relax_by_interior_point(design, *node, *pace, z, gains)
             else:
-                layouts = (columns, self._lanes, self._lanes is None or None)
-                pace = (steps.start, steps.stop, self._sweeps)
-                arguments = (design, *layouts, *node, *pace, cutoff, z, gains)
-                values = relax(*arguments)
+                sweeping = (steps.start, steps.stop, self._sweeps, cutoff)
+                values = relax(design, *node, *sweeping, z, gains)
             return Relaxed(*values, gains, mean, z, logits)
 
         return self._unless_halted(solve, self._whole_work * len(steps), until)

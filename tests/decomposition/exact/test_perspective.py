@@ -4,7 +4,6 @@ import pytest
 from support import allowed_trees, clarabel_value, observations, random_problem
 from treegames import Context, Problem
 from treegames.core.monitor import Monitor
-from treegames.decomposition.bounds.perspective import layout
 from treegames.decomposition.bounds.perspective.parameters import PerspectiveParameters
 from treegames.decomposition.bounds.perspective.relaxation import Relaxation
 from treegames.decomposition.fitting.encoding import Encoding
@@ -27,11 +26,6 @@ def root(problem, **tuning):
     return solver.solve(solver.trees, *start, np.zeros(problem.n_players), 400)
 
 
-def suits_lanes(problem):
-    design = Encoding(problem).design
-    return layout.lay_out_lanes(design, layout.lay_out_columns(design), 3000) is not None
-
-
 @pytest.mark.parametrize("seed", range(20))
 def test_a_graph_that_is_a_tree_gets_that_trees_value_from_above_and_below(seed):
     problem = random_problem(seed, C=1000)
@@ -47,21 +41,17 @@ def test_a_graph_that_is_a_tree_gets_that_trees_value_from_above_and_below(seed)
     assert [upper, lower] == pytest.approx([expected] * 2, rel=1e-6)
 
 
-@pytest.mark.parametrize("players", [3, 9, 33])
+@pytest.mark.parametrize("players", [3, 9])
 @pytest.mark.parametrize("attractive", [False, True])
-def test_the_three_ways_to_find_alpha_reach_one_bound(players, attractive):
+def test_both_ways_to_find_alpha_reach_one_bound(players, attractive):
     context = Context(edge_features=np.linspace(0.5, 1.5, 40)[:, np.newaxis])
     problem = Problem(votes(players, players, context=context), C=3, attractive=attractive)
-    assert suits_lanes(problem)
-    in_lanes = root(problem).bound
-    assert root(problem, most_sums_in_lanes=0).bound == pytest.approx(in_lanes, rel=1e-3)
-    if players < 10:
-        tuning = {"interior_point_from": 0, "interior_point_ratio": 1e9}
-        assert relaxation(problem, **tuning).uses_interior_point
-        assert root(problem, **tuning).bound == pytest.approx(in_lanes, rel=1e-3)
+    tuning = {"interior_point_from": 0, "interior_point_ratio": 1e9}
+    assert relaxation(problem, **tuning).uses_interior_point
+    assert root(problem, **tuning).bound == pytest.approx(root(problem).bound, rel=1e-3)
 
 
-def test_single_precision_leaves_alpha_feasible_and_the_bound_exact():
+def test_sweeps_leave_alpha_feasible_and_the_bound_exact():
     problem = Problem(votes(12, seed=0), C=7)
     solver = relaxation(problem)
     found = solver.solve_root(40, Monitor())
@@ -69,11 +59,6 @@ def test_single_precision_leaves_alpha_feasible_and_the_bound_exact():
     assert (alpha > 0.999 * costs).any()
     assert ((alpha >= 0) & (alpha <= costs)).all()
     assert found.bound == pytest.approx(solver.evaluate(solver.trees, alpha).bound, rel=1e-13)
-
-
-def test_numbers_too_large_for_single_precision_stay_out_of_lanes():
-    context = Context(edge_features=np.full((40, 1), 1e7))
-    assert not suits_lanes(Problem(votes(4, seed=0, context=context)))
 
 
 def test_large_c_takes_the_interior_point_method_unless_that_is_too_slow():

@@ -28,7 +28,6 @@ from .dual_sums import (
     update_attraction,
 )
 from .dual_sweeps import find_active_rows, start_ascent, sweep, weigh_columns
-from .lane_sweeps import Lanes, start_lanes, sweep_lanes
 from .side_constraints import charge, step_prices
 from .tree_marginals import edge_marginals, loosen, marginals_work
 
@@ -119,8 +118,6 @@ def _value_of(z: Floats, edgeless: float, gains: Floats) -> float:
 def relax(
     design: Design,
     columns: Columns,
-    lanes: Lanes | None,
-    by_player: bool | None,
     trees: AllowedTrees,
     logits: Floats,
     duals: Duals,
@@ -136,8 +133,6 @@ def relax(
 
     `logits`, `duals` and their running `mean` are updated. Returns the mean's bound, which is
     +inf if the state leaves no tree, and its edgeless value. `gains` receives its edge gains.
-
-    The sweeps run in `lanes` or `by_player`. The other is None, so that its code is not compiled.
     """
     state, n = trees.state, len(trees.state)
     lead, lag = _SLACK_LOGITS if start else _FRESH_LOGITS
@@ -146,21 +141,16 @@ def relax(
     sums = gather_sums(design, columns, duals)
     mean_sums = gather_sums(design, columns, mean) if start else np.zeros(sums.shape)
     ascent = start_ascent(design, duals.hinge, sums)
-    if lanes is not None:
-        lane_ascent = start_lanes(lanes, duals.hinge)
     tree, work, newest = np.empty((n - 1, 2), np.int64), marginals_work(n), np.empty((n, n))
     for iteration in range(start, stop):
         edge_marginals(logits, state, z, work, design.halt)
         if design.halt[0]:
             return -np.inf, -np.inf
         weigh_columns(design, columns, z, ascent)
-        if by_player is not None and (iteration - start) % _SCREEN_EVERY == 0:
+        if (iteration - start) % _SCREEN_EVERY == 0:
             find_active_rows(design, columns, ascent)
         for _ in range(sweeps):
-            if lanes is not None:
-                sweep_lanes(design, columns, lanes, ascent, lane_ascent)
-            if by_player is not None:
-                sweep(design, columns, ascent)
+            sweep(design, columns, ascent)
             update_attraction(design, duals.attraction, sums, True)
 
         share = _RECENCY / (iteration + _RECENCY)
@@ -175,10 +165,6 @@ def relax(
         edge_gains(design, columns, sums, newest)
         power, lift = 1.2 / np.sqrt(1 + iteration / 18), _LIFT / (1 + iteration / 27)
         _move_tree(trees, newest, tree, z, duals.side, logits, power, lift)
-    if lanes is not None:
-        for at in range(mean.hinge.size):  # further digits are noise, which bloats a certificate
-            mean.hinge.flat[at] = np.float32(mean.hinge.flat[at])
-        mean_sums = gather_sums(design, columns, mean)
     return dual_bound(design, columns, trees, mean, mean_sums, gains, tree)
 
 
