@@ -6,12 +6,12 @@ that of the same method on a tiny problem, which is Python and its libraries.
 """
 
 import harness
+from library.designs import spatial_votes
 
 import treegames
 from treegames.cli import console
 from treegames.compare import Grid, Learning
 from treegames.compare.output.statistics import by_contender
-from treegames.compare.tasks.suites import roll_calls
 
 SMALLEST_MEGABYTES = 1.0  # below this, a difference between two processes is noise
 
@@ -25,7 +25,9 @@ def main() -> None:
     bench, n, m = harness.Bench(arguments), arguments.players, arguments.rows
 
     sizes = {"tiny": (4, 10), "base": (n, m), "10× rows": (n, 10 * m), "10× players": (10 * n, m)}
-    tasks = [Learning(name, treegames.Problem(roll_calls(*size))) for name, size in sizes.items()]
+    tasks = [
+        Learning(name, treegames.Problem(spatial_votes(*size))) for name, size in sizes.items()
+    ]
     lines = []
     for contender, (tiny, *rows) in by_contender(
         bench.run(tasks, Grid(methods=arguments.method))

@@ -5,18 +5,20 @@ same seeded sample of Phase 1's batches, and all of Phase 2, in which Pyomo keep
 changes only their parameters.
 """
 
+import os
 import random
 import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 from unittest.mock import patch
 
 import harness
+from local_scores import LocalScores
 
 import treegames
 from treegames.compare import Grid, LocalSubproblems, Subproblem
-from treegames.compare.tasks.convex import LocalScores
 from treegames.core.subproblems import Neighbours
 from treegames.decomposition.fitting.subproblems import NativeSubproblems
 
@@ -57,6 +59,7 @@ def main() -> None:
     arguments = parser.parse_args()
     bench, senate = harness.Bench(arguments), harness.reference_task("senate-30")
 
+    os.environ["PYTHONPATH"] = str(Path(__file__).parent)  # each run imports its task
     batches, solves = record(senate.problem)
     sample = random.Random(0).sample(batches, min(arguments.batches, len(batches)))
     phases = (

@@ -1,6 +1,7 @@
 """The whole problem as one MIP."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,7 @@ from treegames.models.bridge import Kind, Solver
 from treegames.models.bridge.backend import Model
 from treegames.models.bridge.lazy import active_objective
 from treegames.models.files.export import Units, export_model
-from treegames.models.parts.changes import changed, contents
+from treegames.models.parts.changes import as_limits, changed, contents
 from treegames.models.parts.choice import ChoiceModel
 from treegames.models.parts.formulation import LINKS, TREE_PARTS, Formulation
 from treegames.models.parts.hinge import Hinge
@@ -123,6 +124,16 @@ class TreeModel(ChoiceModel):
     def changes(self) -> list[str]:
         """The names of the components that you have added, changed or dropped, apart from `C`."""
         return changed(self._as_built, contents(self))
+
+    def restated(self) -> Problem:
+        """Its `problem`, with your changes as edge rules if all of them can be."""
+        problem, changes = self.problem, self.changes()
+        with suppress(InputError):  # such as weights past the limit of a rule
+            if self._as_built.keys() & changes <= {"chosen"}:
+                added = as_limits(self.pyomo, changes, problem.data.players) or ()
+                rules = replace(problem.rules, limits=(*problem.rules.limits, *added))
+                return replace(problem, rules=rules)
+        return problem
 
     @property
     def keeps_objective(self) -> bool:

@@ -23,7 +23,7 @@ from treegames.reductions.constructions import CONSTRUCTIONS, check_size
 from treegames.reductions.learning import learning_bound
 from treegames.reductions.suites import Case, Recipe
 
-MANIFEST_FORMAT = Format("treegames-hardness-suite", 2)
+MANIFEST_FORMAT = Format("treegames-hardness-suite", 3)
 MANIFEST_NAME = "manifest.json"
 
 _ADVICE = "give -o another folder"
@@ -33,12 +33,12 @@ _ADVICE = "give -o another folder"
 class SuiteEntry:
     """One case of a saved suite. `sha256` is that of the instance file at `path`.
 
-    `answer` says whether the graph has the tree. With the "learning" construction, a yes has an
-    `optimum`, and both answers a `lower_bound`.
+    `answer` says whether the graph has the tree, or is None if that is unknown. With the "learning"
+    construction, a yes has an `optimum`, and every case a `lower_bound`.
     """
 
     name: str
-    answer: bool
+    answer: bool | None
     path: Path
     sha256: str
     construction: str = "complete"
@@ -103,10 +103,12 @@ def _write_case(case: Case, folder: Path, construction: str) -> Json:
     instance_path, graph_path = _paths(case, folder)
     save_instance(instance, instance_path)
     write_text(graph_path, dimacs_text(case.graph))
-    bound = learning_bound(case.graph, case.answer) if construction == "learning" else None
+    may_be_yes = case.answer is not False
+    bound = learning_bound(case.graph, may_be_yes) if construction == "learning" else None
     return {
         "name": case.name,
-        "parameters": asdict(case.recipe),
+        "parameters": asdict(case.recipe) if isinstance(case.recipe, Recipe) else None,
+        "degree": case.degree,
         "vertices": len(case.graph),
         "edges": case.graph.number_of_edges(),
         "file": instance_path.name,
@@ -136,11 +138,11 @@ def _entry(saved: Json, folder: Path, construction: str) -> SuiteEntry:
     file, answer = saved["file"], saved.get("answer", saved["separable"])  # version 1 has no answer
     if Path(file).name != file or not file.isprintable():
         raise InputError(f"{file!r} is not a file in the suite's folder")
-    if not isinstance(answer, bool):
+    if not isinstance(answer, bool | None):
         raise InputError(f"the answer for {file} is {answer!r}")
     values = (saved.get(name) for name in ("optimum", "lower_bound"))
     optimum, bound = (None if value is None else float(value) for value in values)
-    series = Recipe(**saved["parameters"]).series if "parameters" in saved else None
+    series = Recipe(**saved["parameters"]).series if saved.get("parameters") else None
     name, sha256 = str(saved["name"]), str(saved["sha256"])
     return SuiteEntry(name, answer, folder / file, sha256, construction, series, optimum, bound)
 

@@ -17,6 +17,7 @@ from treegames.models.bridge import Solver
 from treegames.models.bridge.backend import Model
 from treegames.models.separability.bounded_degree import bounded_degree_model, chosen_edges
 from treegames.reductions.constructions import check_degree
+from treegames.reductions.pathwidth import sweep_for_tree
 
 MAX_EDGE_SETS = 2_000_000
 
@@ -34,21 +35,25 @@ def bounded_degree_tree(
     Parameters
     ----------
     method
-        "milp" solves a flow model on the graph's own edges. "brute-force" tries every set of
-        n − 1 edges, and is for tiny graphs.
+        "milp" solves a flow model on the graph's own edges. "dynamic" is exact dynamic
+        programming, for graphs of small pathwidth. "brute-force" tries every set of n − 1 edges,
+        and is for tiny graphs.
 
     Raises
     ------
     NoAnswerError
-        If the time limit comes first.
+        If the time limit comes first, or the graph is too wide for "dynamic".
     """
-    require_choice("method", method, ("milp", "brute-force"))
+    require_choice("method", method, ("milp", "dynamic", "brute-force"))
     check_degree(degree)
     graph = simple_graph(graph)
     if method == "brute-force":
         return _brute_force(graph, degree)
     if len(graph) == 1 or not nx.is_connected(graph):
         return graph if is_witness(graph, degree, graph) else None
+    if method == "dynamic":
+        edges = sweep_for_tree(graph, degree, Monitor(time_limit))
+        return None if edges is None else _on_vertices_of(graph, edges)
     model = direct_model(graph, degree)
     outcome = Solver(solver).solve(model, monitor=Monitor(time_limit))
     if outcome.status == "interrupted":

@@ -67,10 +67,20 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Case:
-    """A graph with a known answer: a `witness` tree for a yes, and always a `reason`."""
+class OwnGraph:
+    """What stands for the recipe of a graph from a file. Its `answer` is None if it is unknown."""
 
-    recipe: Recipe
+    name: str
+    degree: int
+    answer: bool | None
+    family: str = "own"
+
+
+@dataclass(frozen=True)
+class Case:
+    """A graph and its answer, with a `witness` tree for a yes, and always a `reason`."""
+
+    recipe: Recipe | OwnGraph
     graph: Graph
     witness: "nx.Graph[str] | None"
     reason: str
@@ -78,7 +88,9 @@ class Case:
     @property
     def name(self) -> str:
         """Such as "snark-n31-d2-no-s0", from the true number of vertices."""
-        answer, seed = _word(self.answer), self.recipe.seed
+        if isinstance(self.recipe, OwnGraph):
+            return f"{self.recipe.name}-d{self.degree}"
+        answer, seed = _word(self.recipe.answer), self.recipe.seed
         return f"{self.family}-n{len(self.graph)}-d{self.degree}-{answer}-s{seed}"
 
     @property
@@ -92,8 +104,8 @@ class Case:
         return self.recipe.degree
 
     @property
-    def answer(self) -> bool:
-        """Whether the instance is separable."""
+    def answer(self) -> bool | None:
+        """Whether the instance is separable; None if that is unknown."""
         return self.recipe.answer
 
     def instance(self, construction: str = "complete") -> Instance:

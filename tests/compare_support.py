@@ -13,13 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
+from support import roll_calls
 from treegames import Game, objective
 from treegames.compare import Campaign, Grid, Learning, Limits, measuring
 from treegames.compare.checking import Row
 from treegames.compare.contenders import Contender
 from treegames.compare.isolation import Ending
 from treegames.compare.measurement import Measurement
-from treegames.compare.tasks.suites import roll_calls
 from treegames.compare.tasks.task import Attempt
 from treegames.core.monitor import clock
 from treegames.core.problem import Problem
@@ -114,6 +114,43 @@ def only_stars(problem, cap):
     for other in range(1, problem.n_players):
         model.pyomo.chosen[0, other].setlb(1)
     return model
+
+
+def on_the_graph(instance, seed, monitor):
+    from treegames.reductions import bounded_degree_tree, graph_of
+
+    return bounded_degree_tree(graph_of(instance), 2, method="brute-force") or False
+
+
+def always_no(instance, seed, monitor):
+    return False
+
+
+def any_path(instance, seed, monitor):
+    return [(i, i + 1) for i in range(instance.data.n_players - 1)]
+
+
+def flow_on_the_graph(instance):
+    from treegames.reductions import graph_of
+    from treegames.reductions.spanning_trees import direct_model
+
+    return direct_model(graph_of(instance), 2)
+
+
+def refit(problem, tree, seed, monitor):
+    from treegames import learn
+
+    return learn(problem, tree=tree)
+
+
+def no_fit(problem, tree, seed, monitor):
+    return _zero_game(problem, len(tree))
+
+
+def plain_qp(problem, tree):
+    from treegames.models import FixedTreeModel
+
+    return FixedTreeModel(problem, tree).pyomo
 
 
 def boastful(problem, seed, monitor):

@@ -215,3 +215,12 @@ def clarabel_value(problem, tree, player=None):
     ).solve()
     assert "Solved" in str(solution.status)
     return solution.obj_val * e**2
+
+
+def roll_calls(players, rows):
+    """Votes from a noisy spatial model, in which rows repeat and many trees nearly tie."""
+    rng = np.random.default_rng([0, players, rows])
+    ideal_points = rng.normal(size=(players, 2)) * (1.0, 0.5)
+    leaning = rng.normal(size=(rows, 2)) @ ideal_points.T + rng.normal(0, 0.5, (rows, 1))
+    votes = leaning + rng.normal(0, 0.3, leaning.shape) > 0
+    return Observations(Roster([f"p{i}" for i in range(players)], [(0, 1)] * players), votes)

@@ -14,9 +14,9 @@ import pytest
 from compare_support import TESTS, campaign, gone, starts, wait_until
 from distributed import LocalCluster
 
+from support import roll_calls
 from treegames import InputError, NoAnswerError, Problem, parallel
 from treegames.compare import run_campaign
-from treegames.compare.tasks.suites import roll_calls
 from treegames.learning.methods import learn
 from treegames.parallel import as_they_finish, open_executor, worker_count
 

@@ -1,80 +1,92 @@
 """Establish an instance's values: by its construction, or by "exact" and a replayed certificate."""
 
-import signal
-import tempfile
+import itertools
 import time
 from pathlib import Path
 
+import grading
 from designs import Design
 
 import treegames
+from treegames.analysis.records import SETTLED_GAP
 from treegames.analysis.verification import verify
 from treegames.instances import Instance
-from treegames.reductions import check_separation, learning_bound, tree_to_game
+from treegames.reductions import learning_bound
 
-GAP = 1e-6
+LEAST_SECONDS = 180
+"""Of processor time, for an instance that stays open."""
+SEARCH_SECONDS = 20
 
 
-def settle(design: Design, instance: Instance, seconds: float) -> dict:
+def settle(design: Design, instance: Instance, seconds: float, certificate: Path) -> dict:
     """The catalogue's entries for the values, and how each was `established`."""
+    if design.task == "learning":
+        few = instance.data.take_players(range(4))
+        treegames.learn(few, relaxation="neighbourhood", rules=treegames.EdgeRules())  # loads code
     if design.graph is None:
-        return _by_solving(instance, seconds)
+        return _by_solving(instance, seconds, certificate)
     case = design.graph.build()
     how = {"by": f"construction: {case.reason}"}
-    game = None if case.witness is None else tree_to_game(instance, case.witness)
-    tree = None if game is None else game.edges
+    tree = case.witness and sorted(map(sorted, case.witness.edges))
     if design.task == "separability":
-        assert game is None or check_separation(instance, game) is None
-        return {"separable": case.answer, "tree": tree, "established": {"separable": how}}
+        own = grading.try_separate(instance)
+        assert own["found"] in (None, case.answer)
+        values = {"separable": case.answer, "tree": tree, "established": {"separable": how}}
+        return values | {"own_seconds": None if own["found"] is None else own["seconds"]}
     bound = learning_bound(case.graph, case.answer)
-    if game is None:
-        found = _by_solving(instance, seconds)
-        found["established"]["lower_bound"] = how
-        return found | {"lower_bound": bound}
-    assert abs(treegames.objective(treegames.Problem.pose(instance.data), game) - bound) < 1e-9
-    established = {"objective": how, "lower_bound": how}
-    return {"objective": bound, "lower_bound": bound, "tree": tree, "established": established}
+    result, took = _timed(instance, method="exact", gap=SETTLED_GAP / 2, time_limit=grading.MINUTE)
+    assert result.lower_bound <= bound * (1 + 1e-9) or not case.answer
+    found = {"objective": bound, "lower_bound": bound, "tree": tree or result.edges}
+    found["established"] = {"objective": how, "lower_bound": how}
+    if not case.answer:
+        found["objective"] = result.objective
+        found["established"]["objective"] = _run("the method exact", took)
+    return found | {"own_seconds": took if result.status == "optimal" else None}
 
 
-def best_of(old: dict, new: dict) -> dict:
-    """The lower objective and the higher bound of two attempts, each with how it came about."""
-    upper = min(old, new, key=lambda values: values["objective"])
-    lower = max(old, new, key=lambda values: values["lower_bound"])
-    how = {
-        key: one["established"][key] for key, one in (("objective", upper), ("lower_bound", lower))
-    }
-    return new | {
-        "objective": upper["objective"],
-        "tree": upper["tree"],
-        "lower_bound": lower["lower_bound"],
-        "established": how,
-    }
+def challenge(instance: Instance, values: dict, seed: int, jobs: int = 1) -> dict:
+    """The values after a search from scratch with another seed, and one from the best tree."""
+    for start in (None, values["tree"]):
+        limits = {"time_limit": SEARCH_SECONDS, "effort": 1 if start is None else 4}
+        result, took = _timed(instance, jobs, method="search", seed=seed, start=start, **limits)
+        how = values["established"]["objective"]
+        runs = {"seconds": round(how["seconds"] + took, 3), "seeds": sorted({*how["seeds"], seed})}
+        values["established"]["objective"] = how | runs
+        print(f"seed {seed}: {result.objective / values['objective'] - 1:+.3%} in {took:.0f} s")
+        if result.objective < values["objective"]:
+            values |= {"objective": result.objective, "tree": result.edges}
+    return values
 
 
-def _by_solving(instance: Instance, seconds: float) -> dict:
-    few = instance.data.take_players(range(5))
-    treegames.learn(few, method="exact", relaxation="neighbourhood", jobs=1)  # loads the code
-    with tempfile.TemporaryDirectory() as folder:
-        certificate, started = Path(folder, "proof.cert"), time.process_time()
-        # The limit is on processor time, so that a busy machine gets as far as an idle one.
-        signal.signal(signal.SIGPROF, lambda *_: signal.raise_signal(signal.SIGINT))
-        signal.setitimer(signal.ITIMER_PROF, seconds)
-        result = treegames.learn(
-            instance.data, method="exact", gap=GAP / 2, jobs=1, certificate=certificate
-        )
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, signal.SIG_DFL)
-        took = time.process_time() - started
-        checked = verify(instance.data, result, certificate)
+def _timed(instance: Instance, jobs: int = 1, **options) -> tuple[treegames.Result, float]:
+    started = time.process_time()
+    return treegames.learn(instance.data, jobs=jobs, **options), time.process_time() - started
+
+
+def _run(by: str, seconds: float) -> dict:
+    return {"by": by, "version": treegames.__version__, "threads": 1, "seconds": round(seconds, 3)}
+
+
+def _by_solving(instance: Instance, seconds: float, certificate: Path) -> dict:
+    options = {"gap": SETTLED_GAP / 2, "time_limit": seconds, "certificate": certificate}
+    result, took = _timed(instance, method="exact", **options)
+    checked = verify(instance.data, result, certificate)
     assert checked.ok, checked
-    relaxation = result.details["relaxation"]
-    run = {"version": treegames.__version__, "threads": 1, "seconds": round(took, 3)}
-    return {
+    proof = f"a replayed certificate of the {result.details['relaxation']} bound"
+    values = {
         "objective": checked.objective,
         "lower_bound": checked.checked_bound,
         "tree": result.edges,
+        "own_seconds": took if result.status == "optimal" else None,
         "established": {
-            "objective": {"by": "the method exact"} | run,
-            "lower_bound": {"by": f"a replayed certificate of the {relaxation} relaxation"} | run,
+            "objective": _run("the method exact", took),
+            "lower_bound": _run(proof, took),
         },
     }
+    if result.status != "optimal":
+        values["established"]["objective"] |= {"by": "the methods exact and search", "seeds": [0]}
+        for seed in itertools.count(1):
+            if seed > 2 and values["established"]["objective"]["seconds"] >= LEAST_SECONDS:
+                break
+            values = challenge(instance, values, seed)
+    return values

@@ -1,7 +1,7 @@
 """The benchmark library: frozen, named and graded instances, with their best known values.
 
 Start with `entries`. `catalogue.json` lists them, and `data/` holds those that ship with the
-package. The script in `benchmarks/library` makes both.
+package, and their certificates. The script in `benchmarks/library` makes both.
 """
 
 from treegames.instances.library.catalogue import entries, entry, recognise

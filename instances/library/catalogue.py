@@ -1,17 +1,19 @@
 """The list of entries, and ways to find one."""
 
 import difflib
+import json
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from treegames.core.errors import InputError
-from treegames.core.files import Format, PathLike
+from treegames.core.files import Format, PathLike, write_text
 from treegames.instances.contents import read_json
 from treegames.instances.instance_file import Instance
 from treegames.instances.library.record import GRADES, Entry, content_checksum
 
-LIBRARY_FORMAT = Format("treegames-library", 1)
+LIBRARY_FORMAT = Format("treegames-library", 2)
 CATALOGUE = Path(__file__).with_name("catalogue.json")
 
 
@@ -21,21 +23,28 @@ def read_catalogue(path: PathLike) -> tuple[Entry, ...]:
         return tuple(Entry(**saved) for saved in catalogue["instances"])
 
 
+def write_catalogue(path: PathLike, listed: Iterable[Entry]) -> None:
+    """Write entries atomically, a line each, so that a change to one shows as that."""
+    lines = ",\n".join(json.dumps(one.to_json()) for one in listed)
+    stamp = json.dumps(LIBRARY_FORMAT.stamp()["format"])
+    write_text(path, f'{{"format": {stamp}, "instances": [\n{lines}\n]}}\n')
+
+
 @cache
 def _published() -> tuple[Entry, ...]:
     return read_catalogue(CATALOGUE)
 
 
 def entries(*words: str) -> list[Entry]:
-    """The entries that match every word: a grade, a task, a family or a name."""
+    """The entries that match every word: a grade, a task, a family, a suite or a name."""
 
     def words_of(one: Entry) -> tuple[str, ...]:
-        return one.grade, one.task, one.family, one.name
+        return one.grade, one.task, one.family, one.name, *one.suites
 
     known = {*GRADES, *(word for one in _published() for word in words_of(one))}
     for word in words:
         if word not in known:
-            raise _unknown("grade, task, family or instance", word, known)
+            raise _unknown("grade, task, family, suite or instance", word, known)
     return [one for one in _published() if set(words) <= set(words_of(one))]
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from treegames.core.errors import InputError
@@ -26,8 +26,14 @@ class Entry:
     task
         "learning" or "separability".
     grade
-        "easy" if a free general solver settles it in a minute, "hard" if it is settled but not
-        so, and otherwise "open".
+        "easy" if a free general solver settles it in a minute, "hard" if it is settled but that
+        solver fails, and otherwise "open".
+    formulation
+        For learning, the one that the general solver was given.
+    own_seconds
+        The processor time that `exact` or `separate` takes; None if it did not finish.
+    suites
+        The named selections that hold it, such as "quick".
     objective, lower_bound
         For learning, the best known value and a proved bound.
     separable
@@ -60,6 +66,9 @@ class Entry:
     checksum: str
     data_checksum: str
     recipe: Json | None
+    formulation: str | None = None
+    own_seconds: float | None = None
+    suites: list[str] = field(default_factory=list)
 
     @property
     def optimum(self) -> float | None:
@@ -72,6 +81,12 @@ class Entry:
         if self.objective is None or self.lower_bound is None:
             return None
         return relative_gap(self.objective, self.lower_bound)
+
+    @property
+    def certificate(self) -> Path | None:
+        """The file that proves `lower_bound`, if it is small enough to ship."""
+        path = DATA_FOLDER / f"{self.name}.cert"
+        return path if path.exists() else None
 
     def instance(self, source: PathLike | None = None) -> Instance:
         """The instance, checked against its checksum. A real table needs its `source` file."""

@@ -1,10 +1,15 @@
 """Which components of a Pyomo model have been added, changed or dropped since it was built."""
 
+import math
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
 import pyomo.environ as pyo
+from pyomo.repn import generate_standard_repn
 
+from treegames.core.rules import EdgeLimit
+from treegames.models.bridge.backend import Model
 from treegames.models.bridge.lazy import LazyModel, active_objective
 from treegames.models.bridge.pyomo_internals import own_bounds
 
@@ -27,6 +32,29 @@ def contents(model: LazyModel) -> dict[str, list[Any]]:
     held["objective"] = [term.expr for term in terms if term is not None]
     held["objective"] += [int(term.sense) for term in terms[:1] if term is not None]
     return held
+
+
+def as_limits(block: Model, names: list[str], players: Sequence[str]) -> list[EdgeLimit] | None:
+    """New components as limits on edges, if each is only linear in `chosen` with whole weights."""
+    edges = {id(z): (players[i], players[j]) for (i, j), z in block.chosen.items()}
+    limits = []
+    for component in map(block.find_component, names):
+        if component is block.chosen and all(z.is_binary() for z in component.values()):
+            sides = ((z, *((z.value,) * 2 if z.fixed else z.bounds)) for z in component.values())
+            limits += [EdgeLimit([edges[id(z)]], at, at) for z, at, most in sides if at == most]
+            continue
+        if component is None or component.ctype is not pyo.Constraint:
+            return None
+        for row in (row for row in component.values() if row.active):
+            terms = generate_standard_repn(row.body, quadratic=False)
+            weights = dict(zip(map(id, terms.linear_vars), terms.linear_coefs, strict=True))
+            is_whole = all(float(weight).is_integer() for weight in weights.values())
+            if not (terms.is_linear() and is_whole and weights.keys() <= edges.keys()):
+                return None
+            least = None if row.lb is None else math.ceil(row.lb - terms.constant)
+            most = None if row.ub is None else math.floor(row.ub - terms.constant)
+            limits.append(EdgeLimit({edges[z]: weights[z] for z in weights}, least, most))
+    return limits
 
 
 def _entries(component: Any) -> list[Any]:

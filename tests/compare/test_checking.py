@@ -19,7 +19,6 @@ from treegames.compare.checking import cross_check
 from treegames.compare.contenders import Contender, Limits
 from treegames.compare.isolation import Ending
 from treegames.compare.measurement import Measurement
-from treegames.compare.tasks.convex import LocalScores
 from treegames.compare.tasks.task import Attempt, Claim, WrongAnswerError
 from treegames.core.subproblems import Coupling
 from treegames.decomposition.fitting.subproblems import NativeSubproblems
@@ -143,15 +142,6 @@ def test_local_rescoring_agrees_with_an_independent_solver(seed):
         for one in local.subproblems
     ]
     assert local.optima() == pytest.approx(expected, rel=1e-6, abs=1e-9)
-
-
-def test_scores_are_checked_one_by_one():
-    scores = LocalScores("", small_problem("binary"), [(0, [(1, 2), (1, 2)])])
-    true = np.full(2, SMALL["binary"]["local_player0_neighbours_1_2"])
-    claim = scores.solve(Contender("qp", "native"), Limits(), seed=0)
-    assert scores.rescore(claim.solution) == pytest.approx(true.sum())
-    with pytest.raises(WrongAnswerError, match=r"off by 0\.001"):
-        scores.rescore(true + np.array([1e-3, -1e-3]))
 
 
 def test_local_rescoring_counts_the_coupling_terms():

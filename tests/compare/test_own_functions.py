@@ -47,7 +47,7 @@ def test_a_bound_that_nothing_proves_is_only_claimed(compare):
     )
     assert [row.outcome.trace for row in comparison.rows] == [(), ()]
     assert [(one["solved"], one["claimed"]) for one in comparison.summary()] == [(0, 1), (0, 0)]
-    summary, by_instance = comparison.tables()
+    summary, by_instance, *_ = comparison.tables()
     assert "claimed" in summary.header and by_instance.rows[0][1] == "claimed"
 
 

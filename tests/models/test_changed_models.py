@@ -35,15 +35,14 @@ def value(edges, C=PROBLEM.C):
     return clarabel_value(replace(PROBLEM, C=C), edges)
 
 
-def assert_passes_both_checkers(result, folder):
-    """The file does not hold the model, so its status is left unchecked."""
+def assert_only_its_objective_is_proved(result, folder):
+    """The file does not hold the model, so nothing can prove its status."""
     checked = verify(PROBLEM.data, result)
-    assert checked.ok and "its model's status and bound" in checked.claims("unchecked")
-    assert 0 < checked.checked_bound <= OPTIMUM * (1 + 1e-6)
+    assert "objective" in checked.claims("passed") and not checked.claims("failed")
+    assert checked.claims("unproved") and not checked.ok
     save_instance(Instance(PROBLEM.data), folder / "data.json")
     result.save(folder / "result.json")
-    code, found = check_alone(folder / "data.json", folder / "result.json")
-    assert code == 0 and "optimal" not in found["verdict"]
+    assert check_alone(folder / "data.json", folder / "result.json")[0] == 1
 
 
 def add_edge_costs(model, cost):
@@ -103,7 +102,19 @@ def test_the_status_bound_and_gap_are_those_of_the_model(solver, tmp_path):
     assert (result.status, result.details["model_changes"]) == ("optimal", ["not_both"])
     assert result.gap == result.details["model_gap"] <= 1e-6
     assert "for your model" in result.bound_source
-    assert_passes_both_checkers(result, tmp_path)
+    checked = verify(PROBLEM.data, result)
+    assert checked.ok and checked.checked_bound == pytest.approx(best, rel=2e-6)
+    assert "adds rules: a count of at most 1 over 2 edges" in checked.problem
+
+
+def test_only_whole_number_limits_on_the_edges_are_restated_as_rules():
+    z = (model := TreeModel(PROBLEM)).pyomo.chosen
+    z[0, 3].fix(1)
+    model.pyomo.mixed = pyo.Constraint(expr=2 * z[0, 1] + z[0, 3] - z[1, 2] <= 1.5)
+    kept = [t for t in TREES if (0, 3) in t and 2 * ((0, 1) in t) <= ((1, 2) in t)]
+    assert sorted(allowed_trees(model.restated())) == sorted(kept) != []
+    model.pyomo.on_theta = pyo.Constraint(expr=model.pyomo.node[0, 0, 0] <= z[0, 1])
+    assert model.restated() == PROBLEM
 
 
 CHANGES = {
@@ -174,7 +185,7 @@ def test_edge_costs(scale, tmp_path):
     assert (result.status, result.lower_bound) == ("optimal", None)
     assert result.details["model_changes"] == ["objective"]
     assert result.gap <= 1e-6
-    assert_passes_both_checkers(result, tmp_path)
+    assert_only_its_objective_is_proved(result, tmp_path)
 
 
 def test_big_m_grows_to_hold_the_optimum_of_another_objective(tmp_path):
@@ -236,7 +247,7 @@ def test_dropping_the_edge_count_gives_the_best_forest(cost, tmp_path):
     assert (result.status, result.details["model_objective"]) == ("optimal", pytest.approx(best))
     assert nx.is_forest(result.game.to_networkx())
     assert len(result.edges) < 3 or not cost
-    assert_passes_both_checkers(result, tmp_path)
+    assert_only_its_objective_is_proved(result, tmp_path)
 
     model.export(tmp_path / "model.mps")
     assert gurobi(tmp_path / "model.mps", tmp_path / "model.sol") == pytest.approx(best)

@@ -20,6 +20,7 @@ SAMPLES = Path(__file__).parents[1] / "samples"
         ("separation-v1.json", Separation.load),
         ("hardness-suite-v1/manifest.json", read_manifest),
         ("hardness-suite-v2/manifest.json", read_manifest),
+        ("hardness-suite-v3/manifest.json", read_manifest),
     ],
 )
 def test_damage_is_reported_as_ours(tmp_path, sample, load, cases):

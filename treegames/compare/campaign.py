@@ -14,6 +14,7 @@ from treegames.compare.contenders import SEPARABILITY_MODELS, Contender, Grid, L
 from treegames.compare.measurement import Measurement
 from treegames.compare.measuring import measure
 from treegames.compare.store import RowStore
+from treegames.compare.tasks.learning import Learning
 from treegames.compare.tasks.problem_task import ProblemTask
 from treegames.compare.tasks.task import Attempt, Task
 from treegames.core.errors import InputError, NoAnswerError
@@ -59,6 +60,9 @@ class Campaign:
         """For each kind of task that any contender suits, those of each grid."""
         kinds = dict.fromkeys(type(task) for task in self.tasks)
         offers = {kind: [kind.contenders(grid) for grid in self.grids] for kind in kinds}
+        # A function is written for one kind of task, and in a mixed campaign that is learning.
+        for kind in kinds.keys() - {Learning} if Learning in kinds else ():
+            offers[kind] = [[one for one in own if not one.own_functions] for own in offers[kind]]
         for kind in [kind for kind in kinds if not any(offers[kind])]:
             del offers[kind]
             cause = (
@@ -120,7 +124,8 @@ class Campaign:
                 raise InputError(f"none of these tasks and methods has a parameter {name!r}")
             for name in grid.names("formulations"):
                 takers = {"milp"} if name in SEPARABILITY_MODELS else {"mip"}
-                if not methods & ({"mip", "milp"} if name == "all" else takers):
+                is_open = name == "all" or name in {one.formulation for one in contenders}
+                if not methods & ({"mip", "milp", "qp"} if is_open else takers):
                     raise InputError(
                         f"the formulation {name} is for the method {min(takers)} alone"
                     )

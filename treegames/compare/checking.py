@@ -2,7 +2,7 @@
 
 Objectives are our own, taken at real solutions, so each is a true upper bound on the optimum.
 Any claim that puts the optimum higher is false. A bound from a user's function counts only as far
-as its own evidence, another run or the instance's record proves it.
+as its own evidence, another run or the instance's record proves it, and so does its no.
 """
 
 from collections import defaultdict
@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from treegames.compare.measurement import Measurement, exceeds
 from treegames.compare.tasks.task import Attempt
+from treegames.core.monitor import relative_gap
 from treegames.result import optimality
 
 
@@ -47,25 +48,40 @@ class Row:
         return seconds if self.outcome.solved and seconds is not None else self.run.limits.seconds
 
     @property
+    def root_gap(self) -> float | None:
+        """How far the bound before any branching is below `best`, as a share of it."""
+        root = None if self.outcome.failed else self.outcome.root_bound
+        return None if root is None or self.best is None else relative_gap(self.best, root)
+
+    @property
     def beats_best_known(self) -> bool:
         """Whether the objective is below the best that was known beforehand."""
         known, objective = self.run.task.best_known, self.outcome.objective
         return known is not None and objective is not None and exceeds(known, objective)
 
     @property
-    def primal_integral(self) -> float | None:
-        """The primal gap, summed over the time limit.
+    def primal_gaps(self) -> list[tuple[float, float]]:
+        """Each new solution's time, and its |objective − best| over the larger of the two in size.
 
-        The gap is |objective − best| over the larger of the two in size, and 1 until there is a
-        solution, or throughout if the run failed.
+        A run that failed has none.
         """
+        best = self.best or 0.0
+        return [
+            (seconds, min((value - best) / max(abs(value), abs(best)), 1))
+            if exceeds(value, best)
+            else (seconds, 0.0)
+            for seconds, value in (() if self.outcome.failed else self.outcome.incumbents)
+        ]
+
+    @property
+    def primal_integral(self) -> float | None:
+        """The primal gap, summed over the time limit. It is 1 until there is a solution."""
         if self.best is None:
             return None
         limit, total, since, gap = self.run.limits.seconds, 0.0, 0.0, 1.0
-        for seconds, value in () if self.outcome.failed else self.outcome.incumbents:
-            total, since = total + gap * (min(seconds, limit) - since), min(seconds, limit)
-            above = exceeds(value, self.best)
-            gap = min((value - self.best) / max(abs(value), abs(self.best)), 1) if above else 0
+        for seconds, reached in self.primal_gaps:
+            until = min(seconds, limit)
+            total, since, gap = total + gap * (until - since), until, reached
         return total + gap * (limit - since)
 
 
@@ -75,6 +91,14 @@ def cross_check(rows: Sequence[Row]) -> list[Row]:
     for row in rows:
         rivals[row.run.task.checksum].append(row)
     rows = [_checked(row, rivals[row.run.task.checksum]) for row in rows]
+    noes = {row.run.task.checksum for row in rows if row.outcome.status == "inseparable"}
+    noes |= {row.run.task.checksum for row in rows if row.run.task.known is False}
+    rows = [
+        replace(row, outcome=replace(row.outcome, status="inseparable"))
+        if row.outcome.status == "claimed" and row.run.task.checksum in noes
+        else row
+        for row in rows
+    ]
     proved = defaultdict[str, list[float]](list)
     for row in rows:
         sound = None if row.outcome.failed else row.outcome.bound
@@ -145,7 +169,7 @@ def _claim_above(best: float, outcome: Measurement, gap: float) -> str | None:
 
 
 def _false_no(row: Row, rivals: Sequence[Row]) -> str | None:
-    if row.outcome.status != "inseparable":
+    if row.run.task.kind != "separability" or row.outcome.status not in ("inseparable", "claimed"):
         return None
     claim = f"claims no {row.outcome.message}".strip()
     for rival in rivals:

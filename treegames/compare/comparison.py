@@ -9,7 +9,7 @@ from typing import Any
 from treegames.compare.checking import Row
 from treegames.compare.output import markup, tables
 from treegames.compare.output.statistics import grouped, standings
-from treegames.compare.output.tables import Table, failure_table, instance_table, summary_table
+from treegames.compare.output.tables import Table, failure_table, tables_of
 from treegames.compare.tasks.task import Task
 from treegames.core import files
 from treegames.core.files import SEAL, Format, Json, PathLike, check_ours, sealed, write_text
@@ -27,7 +27,15 @@ FILES = {
 
 _CHECKSUMS = ".treegames-checksums"
 _WORK = (
-    *("root_bound", "nodes", "seconds", "build_seconds", "solve_seconds"),
+    *(
+        "root_bound",
+        "nodes",
+        "cuts",
+        "seconds",
+        "processor_seconds",
+        "build_seconds",
+        "solve_seconds",
+    ),
     *("variables", "constraints", "nonzeros"),
 )
 
@@ -45,12 +53,8 @@ class Comparison:
         return grouped(self.rows, lambda row: row.run.task.kind)
 
     def tables(self) -> list[Table]:
-        """Two tables for each kind of task: a summary, and the results by instance."""
-        return [
-            table(rows, self.shift)
-            for rows in self.kinds.values()
-            for table in (summary_table, instance_table)
-        ]
+        """For each kind of task, summaries and results by instance, with heuristics apart."""
+        return [table for rows in self.kinds.values() for table in tables_of(rows, self.shift)]
 
     def failures(self) -> list[str]:
         """Why runs failed, a sentence for each cause, with wrong answers first."""
@@ -149,7 +153,10 @@ def check_folder(folder: PathLike, tasks: Iterable[Task[Any]]) -> None:
     plots = {
         f"{task.kind}-{plot}.pdf": "/Creator (treegames)"
         for task in tasks
-        for plot in ("profile", "gap", *(f"scaling-{dimension}" for dimension in task.size))
+        for plot in (
+            *("profile", "gap", "primal-gap"),
+            *(f"{name}-{dimension}" for name in ("scaling", "memory") for dimension in task.size),
+        )
     }
     for name, mark in (FILES | plots).items():
         checksums = Path(folder, _CHECKSUMS) if name.endswith(".csv") else None
@@ -168,6 +175,7 @@ def _record(row: Row) -> Json:
         **{name: getattr(outcome, name) for name in ("objective", "bound", "gap", "claimed_bound")},
         "solved": outcome.solved,
         "excess": row.excess,
+        "root_gap": row.root_gap,
         "best_known": run.task.best_known,
         "beats_best_known": row.beats_best_known,
         "seconds_to_best": outcome.seconds_to_best,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from treegames.compare.own_functions import Function, is_own, named
-from treegames.compare.parameters import Value, Values, check_values, in_words
+from treegames.compare.parameters import Value, Values, check_values, crossed, in_words, of_method
 from treegames.core.errors import InputError, require_choice
 
 if TYPE_CHECKING:
@@ -59,14 +59,15 @@ class Grid:
     """Axes to cross. An empty axis takes the defaults of each kind of task.
 
     A method, formulation or separator of your own is a function, or its name as "module:function".
+    If a campaign has learning tasks, it is given only those.
 
     Attributes
     ----------
     methods
-        Those of `learn` or `separate`, or learning methods of your own.
+        Those of `learn` or `separate`, or your own.
     formulations
-        For the method "mip", ours or your own; each solver's default if empty. For
-        "milp", "separability" or "separability-presolved", which is the default.
+        For the method "mip", ours; each solver's default if empty. For "milp", "separability" or
+        "separability-presolved", which is the default. For these and for "qp", your own.
     solvers
         "native", or any solver that Pyomo knows.
     options
@@ -106,6 +107,16 @@ class Grid:
     def names(self, axis: Literal["methods", "formulations", "separators"]) -> list[str]:
         """The entries of an axis that may hold functions, each by its name."""
         return list(vars(self)[axis])
+
+    def own(self, axis: Literal["methods", "formulations"]) -> list[str]:
+        """The user's functions on an axis."""
+        return list(filter(is_own, self.names(axis)))
+
+    def own_methods(self) -> Iterator[Contender]:
+        """Each of the user's methods, with each combination of the parameters that it takes."""
+        for method in self.own("methods"):
+            for values in crossed(self.parameters, of_method(method) if self.parameters else ()):
+                yield Contender(method, parameters=values)
 
     def solver_variants(
         self, default: Sequence[str], *, native: bool = True

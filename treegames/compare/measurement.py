@@ -49,6 +49,10 @@ class Measurement:
         A bound from a user's function, if nothing proves it. Then `bound` is what is proved.
     seconds
         Building and solving together, without start-up and compilation.
+    processor_seconds
+        The same work in processor time, over all threads and child processes.
+    cuts
+        How many each separator added.
     variables, constraints, nonzeros
         The size of the largest model that a solver was given.
     megabytes
@@ -72,7 +76,9 @@ class Measurement:
     claimed_bound: float | None = None
     root_bound: float | None = None
     nodes: int | None = None
+    cuts: dict[str, int] = field(default_factory=dict)
     seconds: float | None = None
+    processor_seconds: float | None = None
     build_seconds: float | None = None
     variables: int | None = None
     constraints: int | None = None

@@ -1,8 +1,10 @@
 """From a run to its outcome: solve in a process of its own, then rescore outside it."""
 
 import math
+import os
 import re
 import sys
+import time
 import traceback
 from collections.abc import Iterable
 from dataclasses import replace
@@ -76,7 +78,7 @@ def _traceback(error: BaseException) -> str:
 
 
 def _timed(run: Attempt) -> _Report:
-    started = clock.now()
+    started, worked = clock.now(), _processor_seconds()
     try:
         claim = run.task.solve(run.contender, run.limits, run.seed)
     except NoAnswerError:
@@ -91,7 +93,9 @@ def _timed(run: Attempt) -> _Report:
         bound=_finite(claim.bound),
         root_bound=_finite(claim.root_bound),
         nodes=None if claim.nodes is None else int(claim.nodes),
+        cuts={str(name): int(count) for name, count in claim.cuts.items()},
         seconds=seconds,
+        processor_seconds=_processor_seconds() - worked,
         build_seconds=claim.build_seconds,
         trace=tuple(
             (min(point.seconds, seconds), relative_gap(point.objective, point.bound))
@@ -106,6 +110,11 @@ def _timed(run: Attempt) -> _Report:
         ),
     )
     return outcome, replace(claim, trace=())
+
+
+def _processor_seconds() -> float:
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def _through_pyomo(run: Attempt, solver: str) -> _Report:
@@ -140,6 +149,8 @@ def _through_pyomo(run: Attempt, solver: str) -> _Report:
 def _rescored(run: Attempt, outcome: Measurement, claim: Claim[Any] | None) -> Measurement:
     """Put our own objective in the place of the contender's."""
     reported, outcome = outcome.incumbents, replace(outcome, incumbents=())
+    if run.contender.own_functions and outcome.status == "inseparable":
+        return replace(outcome, status="claimed")
     if claim is None or (solution := claim.solution) is None:
         return replace(outcome, objective=None)
     try:
@@ -147,7 +158,7 @@ def _rescored(run: Attempt, outcome: Measurement, claim: Claim[Any] | None) -> M
         if objective is not None and not math.isfinite(objective):
             raise WrongAnswerError(f"its solution scores {objective}")
         if run.contender.own_functions and objective is not None:
-            proved = max(map(run.task.proved_bound, claim.evidence), default=None)
+            proved = run.task.proved_by(claim.evidence)
             outcome = _as_proved(run, outcome, objective, proved)
     except (WrongAnswerError, InputError) as flaw:
         return replace(outcome, status="wrong", message=str(flaw), objective=None)

@@ -18,7 +18,7 @@ from treegames.core.errors import InputError
 from treegames.core.files import read_bytes
 
 Function: TypeAlias = Callable[..., Any]
-"""A method (problem, seed, monitor), a formulation (problem, cap) or a separator (model)."""
+"""A method, a formulation or a separator. Its arguments depend on the kind of task."""
 
 
 class _Carried(str):

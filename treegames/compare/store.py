@@ -18,6 +18,8 @@ _ADDED_LATER: dict[str, object] = {
     "claimed_bound": None,
     "traceback": "",
     "modules": {},
+    "cuts": {},
+    "processor_seconds": None,
 }
 
 

@@ -9,18 +9,24 @@
 
 from collections.abc import Callable, Iterable
 from numbers import Integral
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Protocol, TypeAlias
 
 from treegames.core.arrays import Tree, as_tree
+from treegames.core.data.observations import Observations
 from treegames.core.data.roster import Roster
 from treegames.core.errors import InputError
-
-if TYPE_CHECKING:
-    from treegames.core.problem import Problem
 
 Player: TypeAlias = str | int
 Pair: TypeAlias = tuple[Player, Player]
 Edges: TypeAlias = Iterable[Iterable[Player]]
+
+
+class Posed(Protocol):
+    """A learning problem, or a separability question."""
+
+    @property
+    def data(self) -> Observations:
+        """Its observations."""
 
 
 def as_player(player: object) -> Player:
@@ -66,12 +72,12 @@ def index_edges(roster: Roster, pairs: Edges) -> Tree:
     return tree
 
 
-def position(problem: "Problem", player: Player) -> int:
+def position(problem: Posed, player: Player) -> int:
     """The position of a player, given as a name or as that position."""
     return _position(problem.data.roster, player)
 
 
-def edge_positions(problem: "Problem", edges: Edges) -> Tree:
+def edge_positions(problem: Posed, edges: Edges) -> Tree:
     """Sorted pairs of positions, without repeats. Numbers are positions already."""
     pairs = []
     for pair in edges:

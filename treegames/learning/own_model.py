@@ -32,6 +32,8 @@ def learn_from_model(
     The status, the bound and the gap are those of your model, and `details["model_changes"]` names
     what you changed. `objective` is always the standard one. If you changed that, `lower_bound` is
     None, and `details` has your `model_objective` with its `model_bound`, in the problem's units.
+    If you added only whole-number limits on `chosen`, they join the result's edge rules, so that
+    `verify` can prove its status.
 
     Raises
     ------
@@ -53,7 +55,7 @@ def learn_from_model(
         bound = None if outcome.bound is None else Bound(outcome.bound * model.unit, source)
         details = solver_details(formulation, outcome, model.unit)
         answer = Answer(game, None if changes else bound, stopped=outcome.stopped, details=details)
-        result = score_answer(model.problem, answer, "mip", solver.name, gap, monitor)
+        result = score_answer(model.restated(), answer, "mip", solver.name, gap, monitor)
     assert outcome.objective is not None
     return _of_model(result, changes, outcome.objective * model.unit, bound, model.unit)
 

@@ -272,9 +272,9 @@ class Game:
             table = exact(table, counts[i], counts[j], len(problem.v[0]))
             self.edges[i, j], self.edges[j, i] = table, [*map(list, zip(*table, strict=True))]
 
-    def require_allowed(self, may_break_rules: bool = False) -> None:
+    def require_allowed(self) -> None:
         problem = self.problem
-        require(may_break_rules or problem.trees.allow(self.tree), "the edges are no allowed tree")
+        require(problem.trees.allow(self.tree), "the edges are no allowed tree")
         for (i, j), table in self.edges.items():
             for (a, b), f in product(problem.attraction_pairs(i, j), range(len(problem.v[0]))):
                 lead = table[a][a][f] + table[b][b][f] - table[a][b][f] - table[b][a][f]
@@ -696,8 +696,8 @@ def saved_bound(problem: Learning, multipliers: Any) -> Fraction:
 def check_result(problem: Learning, result: Any, header: Any, file: BinaryIO) -> dict[str, Any]:
     """Raise an error at the first claim that is false or not proved."""
     require("exact_potentials" not in result, "a result has no exact potentials")
-    game, changes = Game(problem, result), result["details"].get("model_changes")
-    game.require_allowed(may_break_rules=bool(changes))
+    game = Game(problem, result)
+    game.require_allowed()
     value, shown = objective(problem, game), number(result["objective"])
     noise = min(problem.C * problem.margin / 10**14, value / 10**4)  # of hinge terms in doubles
     require(abs(shown - value) <= max(value / 10**8, noise), f"the objective is {float(value)!r}")
@@ -709,16 +709,12 @@ def check_result(problem: Learning, result: Any, header: Any, file: BinaryIO) ->
         weakest = f"node {node}"
     if result["multipliers"] is not None:
         bound = max(bound, saved_bound(problem, result["multipliers"]))
-    for claimed in (None if changes else result["lower_bound"], result["checkable_bound"]):
+    for claimed in (result["lower_bound"], result["checkable_bound"]):
         is_proved = claimed is None or number(claimed) <= bound
         require(is_proved, f"{weakest}: it does not reach the bound {claimed}")
     for claimed in (point["bound"] for point in typed(result["trace"], list)):
         is_possible = claimed is None or number(claimed) <= value * (1 + 1e-6)
         require(is_possible, f"the trace has the bound {claimed}, which is above the objective")
-    found = {"objective": value, "bound": bound}
-    if changes:
-        checked = "the tree, " * problem.trees.allow(game.tree) + "the objective and that bound"
-        return found | {"verdict": "a changed model's game, but not its status", "checked": checked}
     gap = 1 - bound / value if value else Fraction(0)
     is_proved = result["gap"] is None or number(result["gap"]) >= gap - 1e-8
     require(is_proved, f"{weakest}: it leaves a gap of {float(gap)}")
@@ -727,13 +723,14 @@ def check_result(problem: Learning, result: Any, header: Any, file: BinaryIO) ->
         allowed = number(result["details"].get("gap_tolerance", 1e-6))
         require(gap <= allowed <= 1, f"{weakest}: it is not within the claimed gap")
     is_optimal = result["status"] == "optimal" and gap <= 1e-4
-    if (said := result.get("optimality", "within 100%")) != "optimal" or not is_optimal:
+    said = result.get("optimality", "within 100%").removesuffix(" for its own model")
+    if said != "optimal" or not is_optimal:
         is_within = said.startswith("within ") and float(said[7:-1]) / 100 >= gap - 1e-8
         require(is_within, f"{weakest}: it does not show that the game is {said}")
     percent = decimal.Context(2, decimal.ROUND_CEILING).create_decimal(f"{float(100 * gap):.9g}")
     verdict = "optimal" if is_optimal else f"within {percent.normalize():f}%"
     checked = "the tree, the objective, the bounds, the gap and the status"
-    return found | {"verdict": verdict, "checked": checked}
+    return {"objective": value, "bound": bound, "verdict": verdict, "checked": checked}
 
 
 def farkas_sum(problem: Problem, vector: Any) -> tuple[dict[Edge, Any], Any]:

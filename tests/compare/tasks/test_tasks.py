@@ -46,7 +46,8 @@ def test_a_mip_row_holds_its_bounds_its_size_and_both_times(compare):
         assert outcome.status == "optimal"
         assert outcome.objective == pytest.approx(CASE["objective"])
         assert 0 < outcome.root_bound <= outcome.bound + 1e-9
-        assert outcome.nodes is not None
+        assert outcome.nodes is not None and outcome.cuts["perspective"] > 0
+        assert outcome.processor_seconds > 0
         assert min(outcome.variables, outcome.constraints, outcome.nonzeros) > 6
         assert 0 < outcome.build_seconds < outcome.seconds
         assert outcome.trace[-1] == (outcome.seconds, outcome.gap)
@@ -98,6 +99,7 @@ def test_ones_own_formulation_and_separator_compete(compare):
     )
     assert (alone.status, alone.message) == ("error", "the model's optimum is not an allowed tree")
     assert (separated.status, separated.objective) == ("optimal", pytest.approx(optimum))
+    assert alone.cuts == {} and separated.cuts["compare_support:cycles"] >= 1
 
 
 def test_a_formulation_that_cuts_off_the_optimum_is_wrong(compare):
@@ -106,6 +108,40 @@ def test_a_formulation_that_cuts_off_the_optimum_is_wrong(compare):
     (outcome,) = compare([task], methods=["mip"], starts=["cold"], **axes)
     assert outcome.status == "wrong"
     assert "is optimal, but the known optimum is" in outcome.message
+
+
+def test_ones_own_methods_and_formulations_decide_separability(compare):
+    graphs = {"yes": nx.cycle_graph(4), "no": nx.star_graph(3), "unknown": nx.star_graph(4)}
+    answers = {"yes": True, "no": False, "unknown": None}
+    tasks = [Separability(key, reduce_graph(graphs[key], 2), answers[key]) for key in graphs]
+    names = [f"compare_support:{name}" for name in ("on_the_graph", "always_no", "any_path")]
+    assert [one.status for one in compare(tasks, methods=names)] == [
+        *("separable", "wrong", "separable"),
+        *("inseparable", "inseparable", "wrong"),
+        *("claimed", "claimed", "wrong"),
+    ]
+    models = ["compare_support:flow_on_the_graph"]
+    alone = compare(tasks, formulations=models, solvers=["highs"])
+    assert [one.status for one in alone] == ["separable", "inseparable", "claimed"]
+    beside_ours = compare(tasks[2:], formulations=["separability", *models], solvers=["highs"])
+    assert [one.status for one in beside_ours] == ["inseparable"] * 2
+
+
+def test_ones_own_methods_and_formulations_fit_a_fixed_tree(compare):
+    tasks = [FixedTree("path", small_problem("binary"), path_tree(4))]
+    fitted, zero = compare(tasks, methods=["compare_support:refit", "compare_support:no_fit"])
+    _, model = compare(tasks, formulations=["compare_support:plain_qp"], solvers=["highs"])
+    assert [one.status for one in (fitted, zero, model)] == ["optimal", "feasible", "optimal"]
+    assert [fitted.objective, model.objective] == pytest.approx([CASE["path_objective"]] * 2)
+
+
+def test_in_a_mixed_campaign_ones_own_method_gets_only_the_learning_tasks():
+    tasks = [*suite_tasks("quick")[:1], *suite_tasks("hardness")[:1]]
+    runs = Campaign(tasks=tasks, grids=[Grid(methods=["compare_support:star", "milp"])]).runs()
+    assert {(run.task.kind, run.contender.method) for run in runs} == {
+        ("learning", "compare_support:star"),
+        ("separability", "milp"),
+    }
 
 
 def test_both_separability_models_are_those_that_export_writes(compare, run, tmp_path):
@@ -179,7 +215,7 @@ def test_agms_models_agree_with_its_compiled_solvers(compare):
         assert native.objective == pytest.approx(highs.objective, rel=2e-4)
 
 
-@pytest.mark.parametrize("name", sorted(SUITES.keys() - {"hardness-ladder"}))
+@pytest.mark.parametrize("name", [*SUITES, "quick", "exact", "hardness"])
 def test_a_suite_is_the_same_every_time(name, run):
     first, second = ([task.checksum for task in suite_tasks(name)] for _ in range(2))
     assert first == second

@@ -14,7 +14,9 @@ from treegames.core.positions import index_edges
 from treegames.instances import library, load_instance
 from treegames.instances.library.catalogue import CATALOGUE, read_catalogue
 from treegames.instances.library.record import stored_path
-from treegames.reductions import check_separation, tree_to_game
+from treegames.models import Formulation
+from treegames.models.tree import check_size
+from treegames.reductions import check_separation, named_suite, tree_to_game
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 SHIPPED = [entry for entry in library.entries() if entry.recipe is None]
@@ -30,12 +32,14 @@ def cases(entries, is_quick):
 
 
 def test_the_library_is_broad_and_small():
-    assert len(SHIPPED) >= 60
+    assert len(SHIPPED) >= 120
     grades = Counter(entry.grade for entry in SHIPPED)
     assert min(grades[grade] for grade in library.GRADES) >= 8
     files = [stored_path(entry.name) for entry in SHIPPED]
+    files += [entry.certificate for entry in SHIPPED if entry.certificate]
     assert set(files) == set(files[0].parent.iterdir())
-    assert sum(path.stat().st_size for path in [CATALOGUE, *files]) < 2_000_000
+    assert sum(path.stat().st_size for path in [CATALOGUE, *files]) < 10_000_000
+    assert sum(e.own_seconds is None for e in library.entries("hard", "separability")) >= 8
 
 
 def test_a_published_name_keeps_its_content():
@@ -43,13 +47,19 @@ def test_a_published_name_keeps_its_content():
     assert dict(map(str.split, lines)) == {one.name: one.checksum for one in library.entries()}
 
 
-def test_no_generated_suite_uses_a_published_name():
-    generated = {task.name for name in ("quick", "exact") for task in suite_tasks(name)}
-    assert not generated & {entry.name for entry in library.entries()}
+@pytest.mark.parametrize("name", ["quick", "exact", "hardness"])
+def test_a_suite_is_a_selection_from_the_library(name):
+    assert [task.name for task in suite_tasks(name)] == [e.name for e in library.entries(name)]
 
 
-def test_a_catalogue_of_version_1_opens():
-    (entry,) = read_catalogue(SAMPLES / "library-v1.json")
+def test_the_ladder_is_the_one_that_generate_writes():
+    names = {case.name.removesuffix("-s0") for case in named_suite("ladder")}
+    assert {entry.name for entry in library.entries("hardness-ladder")} == names
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_catalogue_of_each_version_opens(version):
+    (entry,) = read_catalogue(SAMPLES / f"library-v{version}.json")
     assert entry.instance().data.checksum == entry.data_checksum
 
 
@@ -61,16 +71,35 @@ def test_each_grade_follows_from_its_evidence():
             assert trial["seconds"] < 60
         else:
             assert entry.grade == ("hard" if is_settled else "open")
-            if trial["outcome"] == "inferred":
-                smaller = library.entry(trial["smaller"])
-                assert smaller.players < entry.players and smaller.rows <= entry.rows
-                trial = smaller.established["grade"]
             assert (trial["outcome"], trial["seconds"]) == ("time_limit", 60)
         proof = entry.established.get("lower_bound") or entry.established["separable"]
         assert proof["by"].startswith(("construction", "a replayed certificate"))
+        if entry.grade == "open":
+            search = entry.established["objective"]
+            assert search["seconds"] >= 180 and len(search["seeds"]) >= 3
 
 
-@pytest.mark.parametrize("entry", cases(SHIPPED, lambda entry: entry.players <= 30))
+LEARNING = [entry for entry in SHIPPED if entry.task == "learning"]
+
+
+@pytest.mark.parametrize("entry", cases(LEARNING, lambda entry: entry.name == "noisy-100x500"))
+def test_the_graded_formulation_is_within_the_size_limit(entry):
+    assert entry.formulation in entry.established["grade"]["solver"]
+    check_size(Problem.pose(entry.instance().data), Formulation.parse(entry.formulation))
+
+
+def test_export_defaults_to_the_graded_formulation(run, tmp_path):
+    run("library", "noisy-4x20", "-o", data := tmp_path / "votes.json")
+    written = [
+        run("export", data, "-o", tmp_path / "a.mps", *options, "--json").json["formulation"]
+        for options in ([], ["-C", 3])
+    ]
+    assert written == ["subtour+cuts", "multiflow+big-m"]
+    run("export", "--suite", "library:noisy-4x20", "-o", tmp_path)
+    assert "subtour+cuts" in (tmp_path / "noisy-4x20.names.json").read_text()
+
+
+@pytest.mark.parametrize("entry", cases(SHIPPED, lambda entry: entry.players <= 12))
 def test_an_instance_is_as_listed_and_its_tree_gives_its_value(entry):
     instance = entry.instance()
     assert (instance.data.n_players, instance.data.n_rows) == (entry.players, entry.rows)
@@ -133,6 +162,10 @@ def test_the_command_lists_describes_and_writes(run, tmp_path):
         ("easy -o a.json", "give its NAME"),
         ("noisy-5x30 -o a.csv", "cannot hold the settings"),
         ("noisy-5x30 -o a.json --source b.csv", "takes no source"),
+        ("noisy-5x30 --check -o a.json", "takes neither"),
+        ("noisy-5x30 --improve r.json", "give -o too"),
+        ("noisy-5x30 --certificate p.cert", "goes with --improve"),
+        ("senate-8 --check", "give that file as --source"),
         ("senate-8 -o a.json", "sen110kh.ord from Voteview"),
         ("senate-8 -o a.json --source absent.ord", "cannot read"),
     ],

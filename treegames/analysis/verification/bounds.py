@@ -22,10 +22,6 @@ from treegames.result import OPTIMAL_GAP, SAVED_MULTIPLIERS, Result
 ProveBound: TypeAlias = Callable[[Problem, float, Game, Path], Game | None]
 """Given a problem, a bound and a known game, writes a certificate, and returns its best game."""
 
-OWN_MODEL = Check(
-    "its model's status and bound", "unchecked", "they concern a changed or relaxed model"
-)
-
 _DEFAULT_GAP = 1e-6
 
 
@@ -82,9 +78,6 @@ class ClaimedBounds:
             else:
                 allowed = min(allowed, max(OPTIMAL_GAP, gap + TOLERANCE))
                 self._claims[result.optimality] = value * (1 - Fraction(allowed))
-        if result.model_changes:
-            self._claims.clear()
-            self.checks.append(OWN_MODEL)
 
     def _fail(self, claim: str, cause: object) -> None:
         self.checks.append(Check(claim, "failed", str(cause)))

@@ -47,7 +47,7 @@ def check_result(
     size = f"{counted(data.n_players, 'player')} and {counted(rows, 'row')}"
     checks = [
         Check.that("data", rows == result.observations, f"the checksum agrees; {size}"),
-        *check_game(problem, game, result.model_changes),
+        *check_game(problem, game),
         check_number("objective", result.objective, float(value), noise=noise),
         check_number("best responses", result.best_response_share, share),
     ]
@@ -62,9 +62,19 @@ def check_result(
         *_check_top(problem, result, proved.bound),
         *check_details(data, result),
     ]
+    if result.model_changes:
+        checks = [_for_own_model(check, result) for check in checks]
     bound = min(proved.bound, value)
     posed = describe_problem(data, problem.settings, result.model_changes)
     return Verification(tuple(checks), float(value), double_below(bound), value, bound, posed)
+
+
+def _for_own_model(check: Check, result: Result) -> Check:
+    """What fails on the saved problem may hold for a changed model, but nothing can prove that."""
+    if check.verdict != "failed" or check.claim not in ("tree", "lower bound", result.optimality):
+        return check
+    detail = f"it can hold only for its changed model, which is not saved: {check.detail}"
+    return Check(check.claim, "unproved", detail)
 
 
 def _mended_if_rounded(problem: Problem, game: Game) -> Game:
@@ -81,12 +91,9 @@ def check_tree(problem: Problem, tree: Tree) -> Check:
     return Check.that("tree", flaw is None, flaw or "it spans the players and keeps the rules")
 
 
-def check_game(problem: Problem, game: Game, changes: list[str]) -> Iterator[Check]:
-    """Whether the game is one that the problem allows. A changed model may have dropped a rule."""
-    tree = check_tree(problem, game.tree)
-    if changes and tree.verdict == "failed":
-        tree = Check("tree", "unchecked", f"only its own model can allow it: {tree.detail}")
-    yield tree
+def check_game(problem: Problem, game: Game) -> Iterator[Check]:
+    """Whether the game is one that the problem allows."""
+    yield check_tree(problem, game.tree)
     if problem.attractive:
         excess = zip(game.edges, opposition(problem, game), strict=True)
         opposing = ["–".join(names) for names, amount in excess if amount > 0]

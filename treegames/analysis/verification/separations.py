@@ -1,6 +1,7 @@
 """Holds an answer of `separate` against the data: a yes by its game, and a no by its proof."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeAlias
 
 from treegames.analysis.verification.settings import describe_problem
@@ -36,6 +37,9 @@ def check_answer(
         check = _check_yes(question, answer)
     else:
         check = check_no(question, prove, certificate)
+    if answer.absolute is False and check.verdict == "failed":
+        caveat = f"{check.detail}; the answer looked only within ±{answer.bound:g}"
+        check = replace(check, detail=caveat)
     checks = (Check("data", "passed", "the checksum agrees"), check)
     return Verification(checks, problem=describe_problem(question.data, question.settings))
 

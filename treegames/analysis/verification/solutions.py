@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from treegames.analysis.verification.bounds import OWN_MODEL, ProveBound, prove_anew
+from treegames.analysis.verification.bounds import ProveBound, prove_anew
 from treegames.analysis.verification.claims import check_game
 from treegames.analysis.verification.settings import describe_problem
 from treegames.analysis.verification.verdicts import Check, Verification, check_number
@@ -35,17 +35,18 @@ def check_solution(
     value, mended = objective(problem, game), exactly_feasible(problem, game)
     if abs(objective(problem, mended) - value) <= _TOLERANCE * value:
         game = mended  # a solver keeps `attractive` only to its tolerance
-    checks = [
-        *check_game(problem, game, changes),
-        _check_objective(solution.claimed_objective, value, is_relaxed),
-    ]
+    tree, *others = check_game(problem, game)
+    if changes and tree.verdict == "failed":
+        tree = Check("tree", "unchecked", f"only its own model can allow it: {tree.detail}")
+    checks = [tree, *others, _check_objective(solution.claimed_objective, value, is_relaxed)]
     claims = {}
     if re.search(r"(?<![\w-])(?<!not )optimal\b", text, re.I):
         claims[optimality(_GAP)] = value * (1 - _GAP)
     if names and (stated := re.search(r'"ObjBound":\s*"?([\d.]+(e[-+]?\d\d?)?)\b', text)):
         claims["lower bound"] = float(stated[1]) * names.objective_unit * (1 - _TOLERANCE)
     if claims and (changes or is_relaxed):
-        checks.append(OWN_MODEL)
+        detail = "they concern a changed or relaxed model"
+        checks.append(Check("its model's status and bound", "unchecked", detail))
     elif claims and all(check.verdict != "failed" for check in checks):
         if names and names.edges is not None:
             problem = replace(problem, rules=replace(problem.rules, required=game.edges))

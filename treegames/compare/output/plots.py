@@ -1,6 +1,7 @@
-"""Performance profiles, gap over time and scaling, for the rows of one kind of task."""
+"""Performance profiles, gaps over time and scaling, for the rows of one kind of task."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 from typing import Any
@@ -15,10 +16,14 @@ from treegames.compare.checking import Row
 from treegames.compare.contenders import Contender
 from treegames.compare.output import statistics
 from treegames.compare.output.statistics import by_contender, grouped, standings
+from treegames.core.arrays import Floats
+from treegames.core.files import Json
 from treegames.report.figures import MUTED, PALETTE, house_style, plain
 
 _DASHES = ("-", "--", ":", "-.")
+_PANELS_ACROSS = 3
 _MARKERS = "osD^vP"
+_SCALED = (("scaling", "seconds", "seconds"), ("memory", "megabytes", "peak MB"))
 _PLAIN_NUMBERS = FuncFormatter(lambda value, _: f"{value:,.10g}")
 
 
@@ -46,11 +51,14 @@ class _Canvas:
             for place, contender in enumerate(contenders)
         }
 
-    def new(self, panels: int = 1) -> tuple[Figure, list[Axes]]:
-        figure = Figure(figsize=(11, max(3.8, 0.21 * len(self.styles) + 0.4)))
-        axes = list(figure.subplots(1, panels, squeeze=False)[0])
-        handles = [Line2D([], [], **style) for style in self.styles.values()]
-        labels = [plain(contender.label) for contender in self.styles]
+    def new(self, shown: Iterable[Contender], panels: int = 1) -> tuple[Figure, list[Axes]]:
+        styles = {one: style for one, style in self.styles.items() if one in shown}
+        across = min(panels, _PANELS_ACROSS)
+        down = math.ceil(panels / across)
+        figure = Figure(figsize=(11, max(3.8, 0.21 * len(styles) + 0.4, 2.8 * down)))
+        axes = [figure.add_subplot(down, across, 1 + panel) for panel in range(panels)]
+        handles = [Line2D([], [], **style) for style in styles.values()]
+        labels = [plain(contender.label) for contender in styles]
         figure.legend(handles, labels, loc="outside right upper", fontsize=9, handlelength=3)
         return figure, axes
 
@@ -58,8 +66,15 @@ class _Canvas:
 def plots(rows: Sequence[Row], shift: float) -> list[Plot]:
     """Every plot that these rows can fill, with the contenders in the order of their standings."""
     canvas = _Canvas([standing.contender for standing in standings(rows, shift)])
+    heuristics = statistics.heuristics(rows)
+    solvers = [row for row in rows if row.run.contender not in heuristics]
     with house_style():
-        return [*_profile(rows, canvas), *_gaps(rows, canvas), *_scaling(rows, canvas)]
+        return [
+            *_profile(solvers, canvas),
+            *_proved_gaps(solvers, canvas),
+            *_primal_gaps(rows if heuristics else (), canvas),
+            *_scaling(rows, heuristics, canvas),
+        ]
 
 
 def _profile(rows: Sequence[Row], canvas: _Canvas) -> Iterator[Plot]:
@@ -68,7 +83,7 @@ def _profile(rows: Sequence[Row], canvas: _Canvas) -> Iterator[Plot]:
     if not any(map(len, finite.values())):
         return
     end = 2 * max(own.max(initial=1.0) for own in finite.values())
-    figure, (axes,) = canvas.new()
+    figure, (axes,) = canvas.new(finite)
     for contender, own in finite.items():
         shares = np.array([*range(len(own) + 1), len(own)]) / len(ratios[contender])
         axes.step([1, *own, end], shares, where="post", markevery=[-2], **canvas.styles[contender])
@@ -83,76 +98,104 @@ def _profile(rows: Sequence[Row], canvas: _Canvas) -> Iterator[Plot]:
     yield Plot("profile", "Performance profile", caption, figure)
 
 
-def _gaps(rows: Sequence[Row], canvas: _Canvas) -> Iterator[Plot]:
-    moments = [seconds for row in rows for seconds, _ in row.outcome.trace if seconds > 0]
-    if not moments:
-        return
-    moments += [row.charged_seconds for row in rows if row.outcome.solved]
+def _proved_gaps(rows: Sequence[Row], canvas: _Canvas) -> Iterator[Plot]:
+    if moments := [seconds for row in rows for seconds, _ in row.outcome.trace if seconds > 0]:
+        moments += [row.charged_seconds for row in rows if row.outcome.solved]
+        caption = (
+            "The gap between objective and bound, averaged over the runs, down to the target. A "
+            "run counts as 100% until it has both, and throughout if it failed."
+        )
+        figure = _over_time(rows, moments, statistics.mean_gap, "mean proved gap", canvas)
+        yield Plot("gap", "Gap over time", caption, figure)
+
+
+def _primal_gaps(rows: Sequence[Row], canvas: _Canvas) -> Iterator[Plot]:
+    if moments := [seconds for row in rows for seconds, _ in row.primal_gaps if seconds > 0]:
+        caption = (
+            "The gap between the objective and the best known one, averaged over the runs, down "
+            "to the target. A run counts as 100% until it has a solution, and throughout if it "
+            "failed."
+        )
+        figure = _over_time(rows, moments, statistics.mean_primal_gap, "mean primal gap", canvas)
+        yield Plot("primal-gap", "Primal gap over time", caption, figure)
+
+
+def _over_time(
+    rows: Sequence[Row],
+    moments: Sequence[float],
+    mean: Callable[[Sequence[Row], Floats], Floats],
+    label: str,
+    canvas: _Canvas,
+) -> Figure:
     times = np.geomspace(min(moments) / 1.5, max(moments) * 1.5, 400)
-    floor = max(rows[0].run.limits.gap, 1e-6)
-    figure, (axes,) = canvas.new()
-    for contender, own in by_contender(rows).items():
-        gaps = np.maximum(statistics.mean_gap(own, times), floor)
+    floor, contenders = max(rows[0].run.limits.gap, 1e-6), by_contender(rows)
+    figure, (axes,) = canvas.new(contenders)
+    for contender, own in contenders.items():
+        gaps = np.maximum(mean(own, times), floor)
         settled = int(np.argmax(gaps == gaps[-1]))
         axes.step(times, gaps, where="post", markevery=[settled], **canvas.styles[contender])
-    axes.set(xlabel="seconds", ylabel="mean proved gap", xscale="log", yscale="log")
+    axes.set(xlabel="seconds", ylabel=label, xscale="log", yscale="log")
     axes.set(xlim=(times[0], times[-1]), ylim=(floor / 1.5, 1.5))
     _label_log_axis(axes.xaxis)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda gap, _: f"{100 * gap:g}%"))
-    caption = (
-        "The gap between objective and bound, averaged over the runs, down to the target. A run "
-        "counts as 100% until it has both, and throughout if it failed."
-    )
-    yield Plot("gap", "Gap over time", caption, figure)
+    return figure
 
 
-def _scaling(rows: Sequence[Row], canvas: _Canvas) -> Iterator[Plot]:
+def _scaling(rows: Sequence[Row], heuristics: set[Contender], canvas: _Canvas) -> Iterator[Plot]:
+    usable = [row for row in rows if row.outcome.seconds and not row.outcome.failed]
     for dimension in rows[0].run.task.size:
-        sizes = sorted({row.run.task.size[dimension] for row in rows})
-        if len(sizes) == 1:
-            continue
-        figure, (time, memory) = canvas.new(panels=2)
-        for contender, own in by_contender(rows).items():
-            style = canvas.styles[contender]
-            for kin in grouped(own, _family).values():
-                _curve(time, kin, dimension, lambda row: row.outcome.seconds, style)
-                _curve(memory, kin, dimension, lambda row: row.outcome.megabytes, style)
-        time.axhline(rows[0].run.limits.seconds, color=MUTED, linewidth=0.8, zorder=1)
-        time.set(ylabel="seconds", yscale="log")
-        _label_log_axis(time.yaxis)
-        memory.set(
-            ylabel="peak MB", ylim=(0, 1.1 * memory.dataLim.y1 if memory.dataLim.y1 > 0 else 1)
-        )
-        for axes in (time, memory):
-            _label_sizes(axes, dimension, sizes)
-        caption = (
-            "A line joins the instances of one family, by geometric means over the runs of each "
-            "size. A hollow mark means that some run there ended unsolved; failed runs are left "
-            "out. The grey line is the time limit."
-        )
-        yield Plot(f"scaling-{dimension}", f"Scaling with {dimension}", caption, figure)
+        series = _series(usable, dimension)
+        for name, measure, unit in _SCALED if series else ():
+            shown = {row.run.contender for own in series.values() for row in own}
+            figure, panels = canvas.new(shown, len(series))
+            for axes, (label, kin) in zip(panels, series.items(), strict=True):
+                for contender, own in by_contender(kin).items():
+                    style = canvas.styles[contender]
+                    _curve(axes, own, dimension, measure, style, contender not in heuristics)
+                if measure == "seconds":
+                    axes.axhline(rows[0].run.limits.seconds, color=MUTED, linewidth=0.8, zorder=1)
+                    axes.set_yscale("log")
+                    _label_log_axis(axes.yaxis)
+                else:
+                    axes.set_ylim(bottom=0)
+                axes.set(title=plain(label), ylabel=unit)
+                _label_sizes(axes, dimension, sorted({row.run.task.size[dimension] for row in kin}))
+            caption = (
+                f"Each panel has the instances of one family that differ in {dimension} alone, by "
+                "geometric means over the runs of each size. A hollow mark means that some run "
+                "there ended unsolved; failed runs are left out."
+            )
+            caption += " The grey line is the time limit." * (measure == "seconds")
+            title = f"{measure.capitalize()} against {dimension}"
+            yield Plot(f"{name}-{dimension}", title, caption, figure)
 
 
-def _family(row: Row) -> tuple[bool, str]:
-    """An instance of no family stands alone."""
-    task = row.run.task
-    return (True, task.family) if task.family else (False, task.name)
+def _series(rows: Sequence[Row], dimension: str) -> dict[str, list[Row]]:
+    """By their label, the sets of rows in which this size changes and no other does."""
+
+    def label(row: Row) -> str:
+        task = row.run.task
+        others = (f"{count:,} {name}" for name, count in task.size.items() if name != dimension)
+        return ", ".join(filter(None, [task.family, *others]))
+
+    groups = grouped(rows, label).items()
+    return {key: own for key, own in groups if len({r.run.task.size[dimension] for r in own}) > 1}
 
 
 def _curve(
-    axes: Axes,
-    rows: Sequence[Row],
-    dimension: str,
-    measure: Callable[[Row], float | None],
-    style: dict[str, Any],
+    axes: Axes, rows: Sequence[Row], dimension: str, measure: str, style: Json, proves: bool
 ) -> None:
-    usable = (row for row in rows if measure(row) and not row.outcome.failed)
+    usable = (row for row in rows if getattr(row.outcome, measure))
     groups = sorted(grouped(usable, lambda row: row.run.task.size[dimension]).items())
     sizes = np.array([size for size, _ in groups])
-    means = np.array([geometric_mean(filter(None, map(measure, own))) for _, own in groups])
-    unsolved = np.array([not all(row.outcome.solved for row in own) for _, own in groups], bool)
+    means = np.array(
+        [geometric_mean(getattr(r.outcome, measure) for r in own) for _, own in groups]
+    )
+    unsolved = np.array(
+        [proves and not all(r.outcome.solved for r in own) for _, own in groups], bool
+    )
     axes.plot(sizes, means, **style)
-    hollow: dict[str, Any] = style | {"linestyle": "none", "markerfacecolor": "white"}
+    hollow: Json = style | {"linestyle": "none", "markerfacecolor": "white"}
     axes.plot(sizes[unsolved], means[unsolved], **hollow)
 
 

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from treegames.compare import own_functions
 from treegames.compare.contenders import NATIVE, PYOMO_SOLVERS, Contender, Grid, Limits
-from treegames.compare.measurement import TOLERANCE
 from treegames.compare.parameters import Values
 from treegames.compare.tasks.problem_task import ProblemTask, miniature_problem
 from treegames.compare.tasks.task import Claim, Solution, WrongAnswerError
-from treegames.core.arrays import Floats, Tree
+from treegames.core.arrays import Tree
 from treegames.core.errors import InputError
 from treegames.core.game import Game
 from treegames.core.monitor import Monitor
@@ -22,7 +22,9 @@ from treegames.core.subproblems import Coupling, LocalSolution, Neighbours, Subp
 
 
 @dataclass(frozen=True)
-class _ConvexTask(ProblemTask[Solution]):
+class ConvexTask(ProblemTask[Solution]):
+    """A task that the native solver and any QP solver can take."""
+
     methods = ("qp",)
 
     @classmethod
@@ -56,13 +58,21 @@ def _native(problem: Problem) -> Subproblems:
 
 
 @dataclass(frozen=True)
-class FixedTree(_ConvexTask[Game]):
+class FixedTree(ConvexTask[Game]):
     """Fit the parameters of a given tree: one convex QP."""
 
     tree: Tree
 
     kind = "fixed-tree"
     title = "Fixed-tree QPs"
+
+    @classmethod
+    def contenders(cls, grid: Grid) -> list[Contender]:
+        """The user's formulations go to the general solvers, beside ours."""
+        ours = super().contenders(grid)
+        general = [one for one in ours if one.solver != NATIVE]
+        models = [replace(one, formulation=f) for one in general for f in grid.own("formulations")]
+        return [*ours, *models, *grid.own_methods()]
 
     @classmethod
     def on_chow_liu_tree(cls, name: str, problem: Problem) -> "FixedTree":
@@ -82,6 +92,39 @@ class FixedTree(_ConvexTask[Game]):
 
     def miniature(self) -> "FixedTree":
         return FixedTree(self.name, miniature_problem(self.problem), ((0, 1), (1, 2)))
+
+    def solve(self, contender: Contender, limits: Limits, seed: int) -> Claim[Game]:
+        if not contender.own_functions:
+            return super().solve(contender, limits, seed)
+        monitor, given = Monitor(limits.seconds), (self.problem, self.tree)
+        if own_functions.is_own(contender.method):
+            method = own_functions.load(contender.method)
+            returned = method(*given, seed=seed, monitor=monitor, **contender.parameters)
+            if not isinstance(game := getattr(returned, "game", returned), Game):
+                raise InputError(f"a method must return a Game, not {type(returned).__name__}")
+            return Claim("feasible", game, trace=tuple(monitor.history))
+        from treegames.compare.tasks.own_models import solved_model, values_of
+
+        model, outcome = solved_model(contender, limits, seed, monitor, *given)
+        if outcome.objective is None:
+            raise outcome.error()
+        return Claim("feasible", self._game(values_of(model, "node"), values_of(model, "edge")))
+
+    def _game(self, node: dict[Any, float], edge: dict[Any, float]) -> Game:
+        """From the values of θ/margin, indexed as in a `FixedTreeModel`."""
+        data, margin = self.problem.data, self.problem.margin
+        k, u, v = data.roster.counts, data.node_features.shape[-1], data.edge_features.shape[-1]
+        nodes = [np.zeros((count, u)) for count in k]
+        edges = {(i, j): np.zeros((k[i], k[j], v)) for i, j in self.tree}
+        for (i, *entry), value in node.items():
+            nodes[i][*entry] = margin * value
+        for (i, j, *entry), value in edge.items():
+            edges[i, j][*entry] = margin * value
+        return Game.for_data(data, self.tree, nodes, list(edges.values()))
+
+    def proved_by(self, evidence: Sequence[Any]) -> float:
+        """The problem is convex, so a user's game is optimal if it is as good as our own."""
+        return self.optimum()
 
     def solve_with(self, subproblems: Subproblems, monitor: Monitor) -> Claim[Game]:
         return Claim("optimal", subproblems.fit(self.tree))
@@ -111,7 +154,7 @@ class Subproblem:
 
 
 @dataclass(frozen=True)
-class LocalSubproblems(_ConvexTask[Sequence[LocalSolution]]):
+class LocalSubproblems(ConvexTask[Sequence[LocalSolution]]):
     """Solve a batch of small QPs in turn. The objective is the sum of theirs.
 
     None can score below its optimum, so errors in the sum cannot cancel.
@@ -185,33 +228,3 @@ class LocalSubproblems(_ConvexTask[Sequence[LocalSolution]]):
             ):
                 value += np.vdot(price, table) + np.sum(coupling.rho / 2 * (table - centre) ** 2)
         return float(value)
-
-
-@dataclass(frozen=True)
-class LocalScores(_ConvexTask[Floats]):
-    """Phase 1's work: for each player, the values alone of a batch of neighbourhoods.
-
-    No parameters come back, so each value is held against the rescored optimum.
-    """
-
-    batches: Sequence[tuple[int, Sequence[Neighbours]]]
-
-    kind = "scores"
-    title = "Local scores"
-
-    def identity(self) -> list[Any]:
-        return [*super().identity(), self.batches]
-
-    def miniature(self) -> "LocalScores":
-        return LocalScores(self.name, miniature_problem(self.problem), [(0, [(1, 2)])])
-
-    def solve_with(self, subproblems: Subproblems, monitor: Monitor) -> Claim[Floats]:
-        scores = [subproblems.scores(player, batch) for player, batch in self.batches]
-        return Claim("optimal", np.concatenate(scores))
-
-    def rescore(self, solution: Floats) -> float:
-        each = [Subproblem(player, around) for player, batch in self.batches for around in batch]
-        optima = LocalSubproblems(self.name, self.problem, each).optima()
-        if not np.allclose(solution, optima, rtol=TOLERANCE, atol=1e-9):
-            raise WrongAnswerError(f"a score is off by {np.abs(solution - optima).max():.2g}")
-        return sum(optima)

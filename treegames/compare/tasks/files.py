@@ -84,6 +84,7 @@ def library_task(entry: library.Entry, instance: Instance | None = None) -> Task
         known_optimum=entry.optimum,
         best_value=entry.objective,
         lower_bound=entry.lower_bound,
+        formulation=entry.formulation,
     )
 
 

@@ -1,8 +1,8 @@
 """The whole learning problem as a task: find the best tree, and prove it."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -19,14 +19,12 @@ from treegames.compare.contenders import (
 )
 from treegames.compare.measurement import Status
 from treegames.compare.tasks.problem_task import ProblemTask, miniature_problem
-from treegames.compare.tasks.task import Claim, WrongAnswerError
-from treegames.core.arrays import Tree
+from treegames.compare.tasks.task import Claim, WrongAnswerError, returned_tree
 from treegames.core.errors import InputError
 from treegames.core.game import Game
 from treegames.core.methods import METHODS, taking
 from treegames.core.monitor import Monitor, relative_gap
 from treegames.core.objective import objective
-from treegames.core.positions import edge_positions
 from treegames.core.rules import NamedEdges
 from treegames.result import Answer, Bound, CheckableBound, Result
 
@@ -37,7 +35,9 @@ _log = logging.getLogger("treegames")
 
 @dataclass(frozen=True)
 class Learning(ProblemTask[Game]):
-    """Minimise the objective over all allowed trees."""
+    """Minimise the objective over all allowed trees. `formulation` is the one to export it in."""
+
+    formulation: str | None = field(default=None, kw_only=True)
 
     kind = "learning"
     title = "Learning"
@@ -78,6 +78,7 @@ class Learning(ProblemTask[Game]):
             bound=bound,
             root_bound=answer.details.get("root_bound"),
             nodes=answer.details.get("nodes"),
+            cuts=answer.details.get("cuts", {}),
             trace=tuple(trace),
             evidence=_evidence(answer) if contender.own_functions else (),
         )
@@ -94,22 +95,12 @@ class Learning(ProblemTask[Game]):
             case Game():
                 return Answer(returned)
             case Iterable() if not isinstance(returned, str):
-                tree = self._tree(getattr(returned, "edges", returned))
+                tree = returned_tree(returned, self.problem, self.problem.trees)
                 return Answer(NativeSubproblems(self.problem).fit(tree))
         raise InputError(
             "a method must return an Answer, a Result, a Game or a list of edges, not "
             f"{type(returned).__name__}"
         )
-
-    def _tree(self, edges: Iterable[Any]) -> Tree:
-        """Whole numbers are positions, as in `Game.tree`, and text is names, as in `Game.edges`."""
-        try:
-            tree = edge_positions(self.problem, edges)
-        except (InputError, TypeError) as error:
-            raise WrongAnswerError(f"its edges are not pairs of players: {error}") from error
-        if flaw := self.problem.trees.flaw(tree):
-            raise WrongAnswerError(flaw)
-        return tree
 
     def _solve_mip(
         self, contender: Contender, limits: Limits, seed: int, monitor: Monitor
@@ -148,11 +139,11 @@ class Learning(ProblemTask[Game]):
             **parameters.learn_keywords(contender.method, contender.parameters),
         )
 
-    def proved_bound(self, evidence: Any) -> float:
+    def proved_by(self, evidence: Sequence[Any]) -> float | None:
         from treegames.analysis.verification import proved_bound
 
         try:
-            return proved_bound(self.problem, evidence)
+            return max((proved_bound(self.problem, one) for one in evidence), default=None)
         except InputError as flaw:
             raise WrongAnswerError(str(flaw)) from flaw
 

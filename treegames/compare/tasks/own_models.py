@@ -1,18 +1,18 @@
-"""The method "mip" on a formulation, or with a cut separator, that a user brings."""
+"""Solves the formulations, and runs the cut separators, that a user brings."""
 
-from collections.abc import Callable, Iterable
 from typing import Any
 
 import pyomo.environ as pyo
 
 from treegames.compare import own_functions
-from treegames.compare.contenders import Contender
+from treegames.compare.contenders import Contender, Limits
 from treegames.core.errors import InputError, NoAnswerError
 from treegames.core.game import Game
 from treegames.core.monitor import Monitor
 from treegames.core.objective import objective
 from treegames.core.problem import Problem
 from treegames.models import Formulation, Solver, TreeModel
+from treegames.models.bridge import Outcome
 from treegames.models.bridge.backend import Model
 from treegames.models.bridge.lazy import LazyPart
 from treegames.models.parts.choice import ChoiceModel
@@ -24,9 +24,9 @@ from treegames.result import Answer, Bound
 class _Separator(LazyPart):
     """Cuts from a function that takes the solved Pyomo model, and yields violated inequalities."""
 
-    def __init__(self, block: Model, violated: Callable[[Model], Iterable[Any]]) -> None:
+    def __init__(self, block: Model, name: str) -> None:
         super().__init__(block)
-        self._violated = violated
+        self.label, self._violated = str(name), own_functions.load(name)
         block.separated = self.cuts = pyo.ConstraintList()
 
     def separate(self) -> int:
@@ -69,7 +69,7 @@ def solve_own_model(
             "chosen[i, j] for each pair in problem.trees.edges"
         )
     if separator:
-        _Separator(model.pyomo, own_functions.load(separator))
+        _Separator(model.pyomo, separator)
     rounds = TreeRounds(model, solver, fit, start, monitor)
     last = rounds.prove(gap)
     if rounds.game is None and last.status == "optimal":
@@ -77,5 +77,21 @@ def solve_own_model(
     if rounds.game is None or not (last.status in ("optimal", "other_limit") or last.stopped):
         raise last.error()
     bound = None if rounds.bound is None else Bound(rounds.bound, contender.label)
-    details = {"nodes": rounds.nodes, "root_bound": rounds.root_bound}
+    details = {"nodes": rounds.nodes, "root_bound": rounds.root_bound, "cuts": rounds.cuts}
     return Answer(rounds.game, bound, stopped=last.stopped, details=details)
+
+
+def solved_model(
+    contender: Contender, limits: Limits, seed: int, monitor: Monitor, *arguments: Any
+) -> tuple[Model, Outcome]:
+    """A user's formulation, built from `arguments` and solved once with any cuts that it needs."""
+    built = own_functions.load(str(contender.formulation))(*arguments)
+    outcome = contender.open(limits, seed).solve(built, monitor=monitor, gap=limits.gap)
+    return getattr(built, "pyomo", built), outcome
+
+
+def values_of(model: Model, name: str) -> dict[Any, float]:
+    """The values of an indexed variable that a user's formulation must have."""
+    if not isinstance(variable := getattr(model, name, None), pyo.Var):
+        raise InputError(f"a formulation of this task needs an indexed variable named {name}")
+    return {index: one.value or 0.0 for index, one in variable.items()}

@@ -42,7 +42,7 @@ class ProblemTask(Task[Solution]):
         if not values:
             return self
         problem, words = posed(self.problem, values), in_words(values)
-        family = self.family and " ".join([self.family, *words])
+        family = " ".join(filter(None, [self.family, *words]))
         task = replace(self, name=" ".join([self.name, *words]), family=family, problem=problem)
         if problem.settings == self.problem.settings:
             return task

@@ -136,7 +136,8 @@ class SuiteWriter:
             match task:
                 case Learning():
                     name = None if self.formulation in SEPARABILITY_MODELS else self.formulation
-                    yield self._one(paths[0], TreeModel(task.problem, name), *_best_value(task))
+                    whole = TreeModel(task.problem, name or task.formulation)
+                    yield self._one(paths[0], whole, *_best_value(task))
                 case FixedTree():
                     fixed = FixedTreeModel(task.problem, task.tree)
                     yield self._one(paths[0], fixed, task.optimum())

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -11,9 +12,13 @@ from treegames.compare import own_functions, provenance
 from treegames.compare.contenders import Contender, Grid, Limits
 from treegames.compare.measurement import Status
 from treegames.compare.parameters import Values
+from treegames.core.arrays import Tree
+from treegames.core.errors import InputError
 from treegames.core.files import Json
 from treegames.core.monitor import Progress
+from treegames.core.positions import Posed, edge_positions
 from treegames.core.rules import NamedEdges
+from treegames.core.tree_space import TreeSpace
 
 Solution = TypeVar("Solution")
 
@@ -27,7 +32,7 @@ class Claim(Generic[Solution]):
     """What a contender says it found. Nothing here is believed until it is checked.
 
     `build_seconds` is for native code only: the bridge measures Pyomo's. `evidence` holds
-    the proofs of the bound, in any form that the task's `proved_bound` takes.
+    the proofs of the bound, in any form that the task's `proved_by` takes.
     """
 
     status: Status
@@ -36,6 +41,7 @@ class Claim(Generic[Solution]):
     bound: float | None = None
     root_bound: float | None = None
     nodes: int | None = None
+    cuts: Mapping[str, int] = field(default_factory=dict)
     build_seconds: float | None = None
     trace: tuple[Progress, ...] = ()
     message: str = ""
@@ -46,7 +52,8 @@ class Claim(Generic[Solution]):
 class Task(ABC, Generic[Solution]):
     """A named instance with a question to answer. It holds its data, so it can run anywhere.
 
-    The instances of a `family` differ only in size and seed, so a scaling plot may join them.
+    The instances of a `family` differ only in size and seed, so a scaling plot may join them. Those
+    without one count as a family too.
     """
 
     name: str
@@ -81,9 +88,9 @@ class Task(ABC, Generic[Solution]):
         """The greatest lower bound that was proved beforehand."""
         return None
 
-    def proved_bound(self, evidence: Any) -> float:
-        """The bound that one piece of evidence proves, or `WrongAnswerError` if it is flawed."""
-        raise WrongAnswerError(f"a {self.kind} task takes no evidence")
+    def proved_by(self, evidence: Sequence[Any]) -> float | None:
+        """The bound that is proved for a user's function; `WrongAnswerError` for a flawed proof."""
+        return None
 
     def varied(self, values: Values) -> Self:
         """The task under other values of the problem's parameters, if it has such."""
@@ -142,6 +149,17 @@ class Attempt:
     def key(self) -> str:
         """Equal only for runs whose rows may stand in for each other."""
         return digest(self.to_json())
+
+
+def returned_tree(returned: Any, posed: Posed, trees: TreeSpace) -> Tree:
+    """A user's edges or graph. Whole numbers are positions, and text is names."""
+    try:
+        tree = edge_positions(posed, getattr(returned, "edges", returned))
+    except (InputError, TypeError) as error:
+        raise WrongAnswerError(f"its edges are not pairs of players: {error}") from error
+    if flaw := trees.flaw(tree):
+        raise WrongAnswerError(flaw)
+    return tree
 
 
 def digest(value: Any) -> str:

@@ -109,12 +109,18 @@ def hardness(
     ladder: Annotated[
         bool, typer.Option("--ladder", help="The measured ladder, from trivial to unsolved.")
     ] = False,
+    graphs: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Your own graph files, for the families.")
+    ] = None,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="To settle each of your own graphs.")
+    ] = 60.0,
     construction: Construction = "complete",
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Write hard instances, and a manifest with their checksums, answers and witnesses."""
-    from treegames.reductions import family_suite, named_suite, write_suite
+    from treegames.reductions import family_suite, graph_suite, named_suite, write_suite
     from treegames.reductions.constructions import CONSTRUCTIONS
     from treegames.reductions.families import SMALL_FAMILIES
     from treegames.reductions.manifest import MANIFEST_NAME
@@ -123,8 +129,14 @@ def hardness(
     require_choice("construction", construction, CONSTRUCTIONS)
     if ladder and (family or size or (degree, answer, count) != (2, "both", 1)):
         raise InputError("--ladder is a fixed recipe; it takes only --seed and --construction")
+    if graphs and (ladder or family or size or (answer, count, seed) != ("both", 1, 0)):
+        raise InputError("--graphs takes only --degree, --time-limit and --construction")
+    if graphs and output.resolve() == graphs.resolve():
+        raise InputError(f"the suite would be read as graphs next time; write it outside {graphs}")
     with output_folder(output, MANIFEST_NAME):
-        if ladder:
+        if graphs:
+            cases = graph_suite(graphs, degree, time_limit=time_limit, construction=construction)
+        elif ladder:
             cases = named_suite("ladder", seed)
         else:
             cases = family_suite(
@@ -139,14 +151,15 @@ def hardness(
     if as_json:
         console.print_json(manifest | {"manifest": str(output / MANIFEST_NAME)})
         return
-    header, new = ["instance", "edges", "why"], {case.name for case in cases}
+    new, words = {case.name for case in cases}, {True: "yes", False: "no", None: "unknown"}
     entries = [one for one in manifest["instances"] if one["name"] in new]
-    rows = [[one["name"], one["edges"], one["reason"]] for one in entries]
-    if construction == "learning":
-        header.insert(2, "optimum")
-        for row, one in zip(rows, entries, strict=True):
-            row.insert(2, f"{'' if one['answer'] else 'at least '}{one['lower_bound']:g}")
-    console.print_table(header, rows, align="lrrl" if construction == "learning" else "lrl")
+    rows = []
+    for one in entries:
+        known = words[one["answer"]]
+        if construction == "learning":
+            known += f": optimum {'' if one['answer'] else 'at least '}{one['lower_bound']:g}"
+        rows.append((one["name"], one["edges"], known, one["reason"]))
+    console.print_table(("instance", "edges", "answer", "why"), rows, align="lrll")
     console.say(f"Wrote these, their graphs and {MANIFEST_NAME} to {output}.")
     if earlier := len(manifest["instances"]) - len(entries):
         console.say(f"The manifest keeps {counted(earlier, 'earlier instance')} too.")

@@ -1,4 +1,4 @@
-"""`treegames library`: list the benchmark instances, or write one."""
+"""`treegames library`: list the benchmark instances, write one, or check its record."""
 
 from collections import Counter
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from treegames.cli import console
-from treegames.cli.options.common import AsJson
+from treegames.cli.options.common import AsJson, Jobs
 from treegames.cli.options.outputs import check_outputs, output_flag, refuse_table
 from treegames.core.errors import InputError
 
@@ -20,32 +20,60 @@ def library(
         str | None,
         typer.Argument(
             metavar="[NAME]",
-            help="An instance; or a grade, task or family to list, as in easy:noisy.",
+            help="An instance; or a grade, task, family or suite, as in easy:noisy.",
         ),
     ] = None,
-    output: Annotated[Path | None, output_flag("Write the instance here (JSON).")] = None,
+    output: Annotated[
+        Path | None, output_flag("Write the instance here, or with --improve its new entry.")
+    ] = None,
     source: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For a real table, its publisher's file.")
     ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Check the record. A missing proof is made again.")
+    ] = False,
+    improve: Annotated[
+        Path | None, typer.Option(metavar="RESULT", help="Check a result that beats the record.")
+    ] = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The proof of that result's bound.")
+    ] = None,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="For each proof that has to be made.")
+    ] = 1800.0,
+    jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the benchmark instances with their grades and best known values, or write one."""
+    """List the benchmark instances with their records, write one, check it, or improve on it."""
     from treegames.instances.instance_file import save_instance
     from treegames.instances.library import entries
-    from treegames.instances.library.catalogue import LIBRARY_FORMAT
+    from treegames.instances.library.catalogue import LIBRARY_FORMAT, write_catalogue
 
     found = entries(*(name.split(":") if name else ()))
     named = next((entry for entry in found if entry.name == name), None)
-    if output is not None:
-        if named is None:
-            raise InputError(
-                "-o writes one instance, so give its NAME; `treegames library` lists them"
-            )
-        check_outputs(output, inputs=[source])
+    if check and (output or improve):
+        raise InputError("--check takes neither -o nor --improve")
+    if certificate and not improve:
+        raise InputError("--certificate goes with --improve")
+    if output is None and (improve or (source and not check)):
+        raise InputError(f"--{'improve' if improve else 'source'} writes a file, so give -o too")
+    if output is not None and named is None:
+        raise InputError("-o writes one instance, so give its NAME; `treegames library` lists them")
+    check_outputs(output, inputs=[source, improve, certificate])
+    if check:
+        return _check(found, source, time_limit, jobs, as_json)
+    if named and output and improve:
+        from treegames.analysis.records import improved_entry
+        from treegames.analysis.verification.verifying import Prover
+        from treegames.result import Result
+
+        with console.showing_progress() as show:
+            given = named, named.instance(source), Result.load(improve), certificate
+            named = improved_entry(*given, Prover(time_limit, jobs, show))
+        write_catalogue(output, found := [named])
+    elif named and output:
         refuse_table(output, "settings")
         save_instance(named.instance(source), output)
-    elif source is not None:
-        raise InputError("--source builds an instance, so give -o too")
     if as_json:
         written = {} if output is None else {"output": str(output)}
         listed = [entry.to_json() for entry in found]
@@ -56,6 +84,32 @@ def library(
         _describe(named)
         if output is not None:
             console.say(f"Wrote {output}.")
+
+
+def _check(
+    found: "list[Entry]", source: Path | None, time_limit: float, jobs: int | None, as_json: bool
+) -> None:
+    """A real table takes part if it is asked for alone, or if `source` has its file's name."""
+    from treegames.analysis.records import check_entry
+    from treegames.analysis.verification.verifying import Prover
+
+    outcomes = {}
+    for entry in found:
+        if len(found) > 1 and entry.recipe and entry.recipe["file"] != (source and source.name):
+            console.note(f"Left out: {entry.name} needs {entry.recipe['file']} as --source.")
+            continue
+        with console.showing_progress() as show:
+            instance = entry.instance(source if entry.recipe else None)
+            outcomes[entry.name] = check_entry(entry, instance, Prover(time_limit, jobs, show))
+        for one in () if as_json else outcomes[entry.name].checks:
+            console.say(f"{entry.name}: {one.claim} {one.verdict}: {one.detail}")
+    if not outcomes:
+        raise InputError("none of these instances can be checked without its --source")
+    if as_json:
+        console.print_json({name: outcome.to_json() for name, outcome in outcomes.items()})
+    if failed := [name for name, outcome in outcomes.items() if not outcome.ok]:
+        console.note(f"error: these records did not pass: {', '.join(failed)}")
+        raise typer.Exit(1)
 
 
 def _value(entry: "Entry") -> str:
@@ -70,13 +124,16 @@ def _list(entries: "list[Entry]") -> None:
             *(entry.name + "*" * bool(entry.recipe), entry.task, entry.grade),
             *(entry.players, f"{entry.rows:,}", _value(entry)),
             f"{entry.gap:.2%}" if entry.grade == "open" else "",
+            f"{entry.established['grade']['seconds']:.2f}" * (entry.grade == "easy"),
+            "" if entry.own_seconds is None else f"{entry.own_seconds:.2f}",
         )
         for entry in entries
     ]
-    header = ["name", "task", "grade", "players", "rows", "best known", "gap"]
-    console.print_table(header, rows, align="lllrrrr")
+    header = ["name", "task", "grade", "players", "rows", "best known", "gap", "general s", "our s"]
+    console.print_table(header, rows, align="lllrrrrrr")
     grades = Counter(entry.grade for entry in entries)
     console.say(", ".join(f"{count} {grade}" for grade, count in sorted(grades.items())))
+    console.say("Seconds are those of a general solver, and of exact or separate, if it finished.")
     if any(entry.recipe for entry in entries):
         console.say("* A real table, built from its publisher's file, which you give as --source.")
 
@@ -89,6 +146,9 @@ def _describe(entry: "Entry") -> None:
         shown = f"{value:.9g}" if isinstance(value, float) else value
         cost = f", in {how['seconds']:.3g} s of processor time" if how.get("seconds") else ""
         console.say(f"{key.replace('_', ' ').capitalize()}: {shown} ({how['by']}{cost}).")
+    if entry.own_seconds is not None:
+        ours = "exact" if entry.task == "learning" else "separate"
+        console.say(f"Our {ours} settles it in {entry.own_seconds:.3g} s of processor time.")
     if entry.recipe:
         console.say(f"Source: {entry.recipe['file']} from {entry.recipe['publisher']}.")
     console.say(f"Checksum: {entry.checksum}")

@@ -136,6 +136,7 @@ def learn(
     as_json: AsJson = False,
 ) -> None:
     """Learn the tree game whose equilibria the rows of DATA are."""
+    from treegames.analysis.records import against_record
     from treegames.learning.methods import learn
     from treegames.parallel import open_executor
     from treegames.report.wording import warnings_about
@@ -181,9 +182,11 @@ def learn(
             _save(result, output)
 
     if as_json:
-        console.note(*warnings_about(result))
+        console.note(*warnings_about(result), *against_record(problem.data, result))
     else:
         say_result(result)
+        for sentence in against_record(problem.data, result):
+            console.say(sentence)
     extras.draw(result)
     if as_json:
         console.print_json(result.to_json())

@@ -58,8 +58,11 @@ def verify(
             verification, distance = compare_with_optimum(checked, prover)
     if as_json:
         console.print_json(verification.to_json() | distance)
+        console.note(*checked.notes)
     else:
         _show(verification)
+        for sentence in checked.notes:
+            console.say(sentence)
     if not (verification.complete if strict else verification.ok):
         wrong = verification.claims("failed") or verification.claims("unproved")
         claims = ", ".join(wrong or verification.claims("unchecked"))

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from treegames.compare.checking import Row
     from treegames.instances import Instance
 
+_MOST_LINES = 150  # of a table on the terminal
+
 
 @with_option_groups
 def compare(
@@ -37,8 +39,8 @@ def compare(
         typer.Option(
             metavar="NAME,…",
             show_default="quick, if there is no FILE",
-            help="quick, exact, fixed-tree, local, hardness, hardness-ladder or agm; library, or "
-            "its grade easy, hard or open; library:WORD:… for a part of it; or a folder.",
+            help="library; its selection easy, hard, open, quick, exact, hardness or "
+            "hardness-ladder; library:WORD:… for another; fixed-tree, local or agm; or a folder.",
         ),
     ] = None,
     task: Annotated[
@@ -151,6 +153,9 @@ def note_row(row: "Row", done: int, total: int) -> None:
 
 def _show(comparison: "Comparison") -> None:
     for table in comparison.tables():
+        if len(table.rows) > _MOST_LINES:
+            console.say(f"{table.title}: {len(table.rows):,} lines, which the report has.", "")
+            continue
         console.say(table.title)
         console.print_table(table.header, table.rows, table.align)
         console.say(*textwrap.wrap(table.caption, 88), "")

@@ -1,5 +1,6 @@
 """`treegames export`: our formulations as MPS or LP files, for any solver."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -52,6 +53,7 @@ def export(
     """Write a formulation as an MPS or LP file, with a map from its columns to the players."""
     from treegames.compare.contenders import PRESOLVED, SEPARABILITY_MODELS
     from treegames.core.rules import EdgeRules
+    from treegames.instances import Instance, library
     from treegames.models.files.block_file import block_path, write_blocks
     from treegames.models.files.export import check_export_path, export_model
     from treegames.proofs.separability.question import Question
@@ -78,7 +80,11 @@ def export(
         question = Question.pose(instance, problem.margin, problem.attractive or None, rules)
         names = export_separability(question, output, presolve=model.formulation == PRESOLVED)
     else:
-        names = export_model(model.build(problem.pose(reading.read(data))), output, units=units)
+        posed = problem.pose(reading.read(data))
+        entry = library.recognise(Instance(posed.data, posed.settings))
+        if entry is not None and not (model.formulation or model.tree or model.player):
+            model = replace(model, formulation=entry.formulation)
+        names = export_model(model.build(posed), output, units=units)
 
     what = f"{names.model.replace('_', '-')} model {names.formulation or ''}".strip()
     lines = [
