@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 
-from support import roll_calls
 from treegames import Game, objective
 from treegames.compare import Campaign, Grid, Learning, Limits, measuring
 from treegames.compare.checking import Row
@@ -29,6 +28,8 @@ TESTS = Path(__file__).parent
 
 
 def task(name="votes", players=4, rows=20, **settings):
+    from support import roll_calls  # a copy of this file also runs alone, as a user's module
+
     return Learning(name, Problem(roll_calls(players, rows), **settings))
 
 

@@ -224,3 +224,8 @@ def roll_calls(players, rows):
     leaning = rng.normal(size=(rows, 2)) @ ideal_points.T + rng.normal(0, 0.5, (rows, 1))
     votes = leaning + rng.normal(0, 0.3, leaning.shape) > 0
     return Observations(Roster([f"p{i}" for i in range(players)], [(0, 1)] * players), votes)
+
+
+def quick_and_slow(quick, slow):
+    """Values for `parametrize`, of which the second lot runs only in `make test-slow`."""
+    return [*quick, *(pytest.param(value, marks=pytest.mark.slow) for value in slow)]

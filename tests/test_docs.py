@@ -24,7 +24,10 @@ OTHERS_TYPES = {
     *("AbstractContextManager", "BaseEstimator", "OneToOneFeatureMixin", "TransformerMixin"),
 }
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-SLOW_PAGES = ("analysis.md", "hardness.md", "library.md", "voting-records.md", "verifying.md")
+SLOW_PAGES = (
+    *("analysis.md", "hardness.md", "learning.md", "library.md", "structured.md"),
+    *("tutorial.md", "verifying.md", "voting-records.md"),
+)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ from treegames.instances.library import Entry
 from treegames.instances.library.catalogue import CATALOGUE, read_catalogue, write_catalogue
 from treegames.instances.library.record import DATA_FOLDER, content_checksum, stored_path
 
-CERTIFICATE_BYTES = 6_000_000
+CERTIFICATE_BYTES = 8_000_000
 """The smallest certificates ship, as far as they fit in this."""
 
 

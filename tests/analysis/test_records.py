@@ -64,12 +64,19 @@ def weak(monkeypatch, tmp_path, run):
 
 def test_a_better_result_is_announced_checked_and_written(run, weak):
     for command in ("learn data.json -o result.json", "verify data.json result.json"):
-        assert "New record: this result has a better tree and bound" in run(*command.split()).out
+        assert "New record: this has a better tree and bound" in run(*command.split()).out
     assert run("library", weak.name, "--improve", "result.json", "-o", "entry.json").code == 0
     (new,) = catalogue.read_catalogue("entry.json")
     assert (new.grade, new.checksum) == ("hard", weak.checksum)
     assert [new.objective, new.lower_bound] == pytest.approx([weak.objective] * 2, rel=2e-6)
     assert "library's" not in run("learn", "data.json", "-C", 3).out
+
+
+def test_a_bare_tree_can_be_a_record_too(run, weak, tmp_path):
+    (tmp_path / "tree.csv").write_text("".join(f"{one},{other}\n" for one, other in weak.tree))
+    assert "New record: this has a better tree." in run("verify", "data.json", "tree.csv").out
+    assert run("library", weak.name, "--improve", "tree.csv", "-o", "entry.json").code == 0
+    assert catalogue.read_catalogue("entry.json")[0].objective == pytest.approx(weak.objective)
 
 
 @pytest.mark.parametrize("forgery", ["objective", "bound", "settings", "nothing better"])

@@ -19,6 +19,7 @@ from treegames.models import Solver
 
 SAMPLE = TESTS / "samples" / "comparison-row-v3.json"
 SINCE_2 = {"claimed_bound": None, "traceback": "", "modules": {}}
+SINCE_2 |= {"cuts": {}, "processor_seconds": None}
 
 
 @pytest.fixture

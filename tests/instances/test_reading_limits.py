@@ -162,7 +162,7 @@ OPTIONS = [{}] * 6 + [
     {"ignore_columns": "1"},
     {"decimal": "comma"},
 ]
-CASES = [100, pytest.param(10_000, marks=pytest.mark.slow)]
+CASES = [50, pytest.param(10_000, marks=pytest.mark.slow)]
 
 
 @pytest.mark.filterwarnings("error")

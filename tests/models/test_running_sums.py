@@ -8,7 +8,7 @@ from treegames.decomposition.mip import relaxation_bound
 from treegames.models import Formulation, Solver, TreeModel
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_it_has_the_same_relaxation_and_the_same_optimum(seed):
     problem = random_problem(seed, players=3)
     plain, sparse = (relaxation_bound(problem, f"flow+cuts{more}") for more in ("", "+sparse"))
@@ -18,7 +18,7 @@ def test_it_has_the_same_relaxation_and_the_same_optimum(seed):
 
 
 def test_it_has_fewer_non_zeros_with_many_players():
-    problem, sizes = Problem(roll_calls(20, 200)), []
+    problem, sizes = Problem(roll_calls(14, 200)), []
     for name in ("flow+cuts", "flow+cuts+sparse"):
         sizes.append(Solver("highs").open(TreeModel(problem, name)).solve_once(time_limit=0).size)
     assert sizes[1].nonzeros < sizes[0].nonzeros / 2

@@ -1,5 +1,6 @@
 """The library's records: checking one, and improving on one."""
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 
@@ -9,13 +10,13 @@ from treegames.analysis.verification.bounds import Proved, prove_anew
 from treegames.analysis.verification.claims import check_result, check_tree
 from treegames.analysis.verification.verdicts import check_number
 from treegames.analysis.verification.verifying import Prover, proved_bound
-from treegames.core.data.observations import Observations
+from treegames.core.arrays import Tree
 from treegames.core.errors import InputError, NoAnswerError
 from treegames.core.feasibility import exactly_feasible
-from treegames.core.files import Json, PathLike
+from treegames.core.files import PathLike
+from treegames.core.game import Game
 from treegames.core.positions import edge_positions
 from treegames.core.problem import Problem
-from treegames.decomposition.fitting.subproblems import NativeSubproblems
 from treegames.instances import Instance, library
 from treegames.instances.library import Entry
 from treegames.proofs.objective import exact_objective
@@ -32,8 +33,7 @@ def check_entry(entry: Entry, instance: Instance, prover: Prover) -> Verificatio
     assert entry.tree and entry.objective is not None and entry.lower_bound is not None
     problem = Problem.pose(instance.data)
     tree = edge_positions(problem, entry.tree)
-    game = exactly_feasible(problem, NativeSubproblems(problem).fit(tree))
-    value = float(exact_objective(problem, game))
+    game, value = _fitted(problem, tree)
     checks = [check_tree(problem, tree), check_number("objective", entry.objective, value)]
     if "construction" in instance.meta:
         return Verification((*checks, _check_on_graph(entry, instance)), value)
@@ -47,9 +47,17 @@ def check_entry(entry: Entry, instance: Instance, prover: Prover) -> Verificatio
     return Verification(tuple(checks), value, float(proved.bound))
 
 
+def _fitted(problem: Problem, tree: Tree) -> tuple[Game, float]:
+    """A record's value is that of its tree at the best parameters, in exact arithmetic."""
+    from treegames.decomposition.fitting.subproblems import NativeSubproblems  # it loads numba
+
+    game = exactly_feasible(problem, NativeSubproblems(problem).fit(tree))
+    return game, float(exact_objective(problem, game))
+
+
 def _check_on_graph(entry: Entry, instance: Instance) -> Check:
     """A reduced instance's answer or bound follows from its graph's, by the construction."""
-    from treegames import reductions  # it loads Pyomo
+    import treegames.reductions as reductions  # it loads Pyomo
 
     graph, degree = reductions.graph_of(instance), instance.meta["degree"]
     if entry.separable:
@@ -76,20 +84,21 @@ def _improvements(entry: Entry, objective: float, bound: float | None) -> dict[s
     return better
 
 
-def against_record(data: Observations, result: Result) -> list[str]:
-    """If the result is for a library instance, sentences that say so and what it improves."""
-    entry = library.recognise(Instance(data, result.problem))
-    if entry is None or entry.task != "learning" or result.model_changes:
+def against_record(problem: Problem, tree: Tree, bound: float | None = None) -> list[str]:
+    """For a library instance, sentences that say so, and whether a tree or a bound beats it."""
+    entry = library.recognise(Instance(problem.data, problem.settings))
+    if entry is None or entry.task != "learning" or problem.trees.flaw(tree):
         return []
     sentences = [
         f"This is the library's {entry.name}. Its record is an objective of "
         f"{entry.objective:.9g} and a lower bound of {entry.lower_bound:.9g}."
     ]
-    if better := _improvements(entry, result.objective, result.lower_bound):
+    value = _fitted(problem, tree)[1] if entry.grade == "open" else math.inf
+    if better := _improvements(entry, value, bound):
         what = " and ".join("tree" if key == "objective" else "bound" for key in better)
-        command = f"treegames library {entry.name} --improve RESULT -o entry.json"
-        sentences.append(f"New record: this result has a better {what}. To contribute it, run")
-        sentences.append(f"    {command}{' --source FILE' * bool(entry.recipe)}")
+        command = f"treegames library {entry.name} --improve FILE -o entry.json"
+        sentences.append(f"New record: this has a better {what}. To contribute it, run")
+        sentences.append(f"    {command}{' --source VOTES' * bool(entry.recipe)}")
     return sentences
 
 
@@ -102,24 +111,24 @@ def improved_entry(
     is_for_entry = library.recognise(Instance(instance.data, result.problem)) == entry
     if not is_for_entry or result.data_checksum != entry.data_checksum or result.model_changes:
         raise InputError(f"the result is for other data or settings than those of {entry.name}")
-    better = _improvements(entry, result.objective, result.lower_bound)
+    problem = Problem.pose(instance.data)
+    if flaw := problem.trees.flaw(result.game.tree):
+        raise NoAnswerError(f"the result's tree is not allowed: {flaw}")
+    game, value = _fitted(problem, result.game.tree)
+    better = _improvements(entry, value, result.lower_bound)
     if not better:
         raise NoAnswerError(f"the result improves on neither value of {entry.name}")
-    if "lower_bound" not in better:  # then its proof would only cost time
-        unproved: Json = dict.fromkeys(("lower_bound", "checkable_bound", "multipliers"))
-        result, certificate = replace(result, status="feasible", **unproved), None
-    checked = check_result(instance.data, result, certificate, prover.prove_bound, lambda _: None)
-    for check in checked.checks:
-        if check.verdict in ("failed", "unproved"):
-            raise NoAnswerError(f"the result's {check.claim} did not pass: {check.detail}")
     run = {"version": __version__, "seconds": round(result.seconds, 3)}
     if "objective" in better:
-        problem = Problem.pose(instance.data)  # the record is the tree at its best parameters
-        game = exactly_feasible(problem, NativeSubproblems(problem).fit(result.game.tree))
         how = {"objective": {"by": f"the method {result.method}"} | run}
-        value, tree = float(exact_objective(problem, game)), list(map(list, game.edges))
+        tree = list(map(list, game.edges))
         entry = replace(entry, objective=value, tree=tree, established=entry.established | how)
     if "lower_bound" in better:
+        checked = check_result(
+            problem.data, result, certificate, prover.prove_bound, lambda _: None
+        )
+        for check in (one for one in checked.checks if one.verdict in ("failed", "unproved")):
+            raise NoAnswerError(f"the result's {check.claim} did not pass: {check.detail}")
         how = {"lower_bound": {"by": "a replayed certificate"} | run}
         bound = min(better["lower_bound"], checked.checked_bound or 0.0)
         entry = replace(entry, lower_bound=bound, established=entry.established | how)

@@ -27,6 +27,7 @@ def test_the_set_is_as_small_as_by_brute_force(seeds):
         assert pins_down(list(map(game.roster.index, found.players)), target, everything), seed
 
 
+@pytest.mark.slow
 def test_a_hub_too_large_to_count_is_no_obstacle():
     game = star(np.random.default_rng(0).uniform(0.5, 1.5, 60), anchored=True)
     found = most_influential(game, [1] * 121)

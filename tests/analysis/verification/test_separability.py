@@ -10,7 +10,13 @@ import pytest
 from fuzzing import damaged_json
 from proof_support.both_checkers import check_alone
 
-from support import allowed_trees, observations, random_problem, with_side_constraints
+from support import (
+    allowed_trees,
+    observations,
+    quick_and_slow,
+    random_problem,
+    with_side_constraints,
+)
 from treegames import Context, EdgeRules, Game, InputError, Problem
 from treegames.analysis.verification import verify_separation
 from treegames.instances import Instance, save_instance
@@ -188,12 +194,13 @@ def test_nothing_disproves_a_separable_instance(construction, tmp_path):
             replay_disproof(Question.pose(no), replace(disproof, cases=cases).text(), "it")
 
 
-def test_the_version_1_sample_replays_and_any_damage_is_ours_to_report(tmp_path):
+@pytest.mark.parametrize("cases", quick_and_slow([40], [200]))
+def test_the_version_1_sample_replays_and_any_damage_is_ours_to_report(cases, tmp_path):
     sample, rng = SAMPLES / "separation-certificate-v1.json", random.Random(0)
     instance, refused = reduce_graph(CLAW, 2), 0
     answer = separate(instance, method="bound-free")
     assert verify_separation(instance, answer, sample).complete
-    for _ in range(200):
+    for _ in range(cases):
         (tmp_path / "bad").write_text(json.dumps(damaged_json(json.loads(sample.read_text()), rng)))
         try:
             is_accepted = verify_separation(instance, answer, tmp_path / "bad").ok
@@ -201,7 +208,7 @@ def test_the_version_1_sample_replays_and_any_damage_is_ours_to_report(tmp_path)
             is_accepted = False
         assert passes_alone(instance, answer, tmp_path / "bad") == is_accepted
         refused += not is_accepted
-    assert refused > 180
+    assert refused > 0.9 * cases
 
 
 def solve_exported(run, instance, folder):

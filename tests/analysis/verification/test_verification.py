@@ -68,7 +68,8 @@ def test_strict_fails_on_what_the_last_line_calls_unchecked(run, tmp_path):
 
 def test_the_rounding_of_version_1_is_no_cover_for_a_small_objective():
     data = read(VOTES)
-    result = replace(learn(data, C=1e-9, margin=1e-9, method="chow-liu"), format_version=1)
+    path = [(i, i + 1) for i in range(data.n_players - 1)]
+    result = replace(learn(data, C=1e-9, margin=1e-9, tree=path), format_version=1)
     forged = replace(result, lower_bound=result.objective, status="optimal")
     assert result.objective < 1e-15
     assert verify(data, result).ok and not verify(data, forged).ok

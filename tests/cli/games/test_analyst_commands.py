@@ -102,6 +102,7 @@ def test_changes_between_two_files(run):
     assert "b.json was learned from" in run("changes", "a.json", "b.json", "a.data.json").err
 
 
+@pytest.mark.slow
 def test_a_real_roll_call_in_the_publishers_words(run, tmp_path):
     votes = data_file("data/congress/S110_votes.csv")
     assert (

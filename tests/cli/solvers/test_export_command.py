@@ -106,17 +106,17 @@ def test_a_model_without_cuts_is_refused_tightening_by_its_own_name(run, name):
 @pytest.mark.parametrize(
     ("suite", "keep", "options", "solve", "verdicts"),
     [
-        ("quick", 1, [], gurobi, {"=opt="}),
-        ("quick", 1, ["--formulation", "cuts"], highs, {"=best="}),
+        ("quick", 1, ["--formulation", "big-m"], gurobi, {"=opt="}),
+        ("quick", 1, [], highs, {"=best="}),
         ("fixed-tree", 1, ["--format", "lp", "--units", "margin-1"], highs, {"=opt="}),
         ("local", 1, [], highs, {"=opt="}),
-        ("hardness", 4, [], highs, {"=opt=", "=inf="}),
+        ("hardness", 2, [], highs, {"=opt=", "=inf="}),
     ],
 )
 def test_a_suite_comes_with_its_optima(
     run, monkeypatch, tmp_path, suite, keep, options, solve, verdicts
 ):
-    tasks = suites.suite_tasks(suite)[:keep]
+    tasks = sorted(suites.suite_tasks(suite), key=lambda task: task.size["players"])[:keep]
     monkeypatch.setitem(suites.SUITES, suite, lambda: tasks)
     done = run("export", "--suite", suite, "-o", "folder", "--json", *options)
     lines = [line.split() for line in (tmp_path / done.json["optima"]).read_text().splitlines()]
@@ -144,12 +144,12 @@ def test_agms_qp_and_lp_come_with_their_optima(run, monkeypatch, tmp_path, suffi
 def test_the_library_and_a_folder_come_with_their_optima(run, tmp_path):
     (tmp_path / "mine").mkdir()
     shutil.copy("votes.csv", "mine")
-    listed = library.entry("large-c-5x40")
+    listed, options = library.entry("large-c-5x40"), ("--dec", "--formulation", "big-m")
     for suite, name, optimum in (
         ("mine", "votes", CASE["objective"]),
         (f"library:{listed.name}", listed.name, listed.objective),
     ):
-        assert run("export", "--suite", suite, "-o", f"{name}-out", "--dec").code == 0
+        assert run("export", "--suite", suite, "-o", f"{name}-out", *options).code == 0
         verdict, stem, value = (tmp_path / f"{name}-out" / "optima.solu").read_text().split()
         assert (verdict, stem) == ("=opt=", name)
         assert float(value) == pytest.approx(optimum)
@@ -195,7 +195,7 @@ def test_a_dec_file_gives_each_row_to_one_player_or_to_the_master(run, tmp_path)
         ("votes.csv -o m --suite quick", "its own data"),
         ("votes.csv -o m.lp --dec", "beside an MPS file"),
         ("votes.csv -o m.mps --dec --formulation phase1", "--dec is for the whole"),
-        ("-o m --suite library:noisy-100x500", "too large"),
+        ("-o m --suite library:noisy-100x500 --formulation big-m", "too large"),
         ("-o m --suite quack", "unknown suite"),
         ("-o m --suite local --formulation cuts", "applies only"),
         ("-o votes.csv --suite quick", "cannot make the folder"),

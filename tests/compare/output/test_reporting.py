@@ -112,7 +112,7 @@ def test_the_work_is_in_the_summary_and_by_instance():
     ]
     summary, _, by_instance = Comparison(cross_check(rows), shift=1).tables()
     names = ("root gap", "nodes", "subtour cuts", "CPU s")
-    assert [column(summary, name) for name in names] == [["30.00% (2)"], ["30"], ["4"], ["4.50"]]
+    assert [column(summary, name) for name in names] == [["30.00% (2)"], ["30"], ["4"], ["1.50"]]
     assert column(by_instance, "root gap") == ["50.00%", "10.00%", ""]
     assert column(by_instance, "subtour cuts") == ["2", "6", ""]
 

@@ -10,6 +10,7 @@ from support import (
     allowed_trees,
     clarabel_value,
     observations,
+    quick_and_slow,
     random_problem,
     real_problem,
     small_problem,
@@ -52,7 +53,7 @@ def test_enumeration_ranks_every_allowed_tree_as_clarabel_does(seed):
     assert {ranked.tree: ranked.objective for ranked in found} == pytest.approx(expected, rel=1e-7)
 
 
-@pytest.mark.parametrize("batch", range(10))
+@pytest.mark.parametrize("batch", quick_and_slow([1, 2, 5], [0, 3, 4, 6, 7, 8, 9]))
 def test_exact_agrees_with_enumeration_and_no_bound_exceeds_the_optimum(batch, tmp_path):
     for seed in range(20 * batch, 20 * batch + 20):
         problem = random_problem(seed, players=None if seed % 5 else 6, rules=seed % 2)
@@ -79,7 +80,9 @@ def test_exact_holds_at_extreme_c(C, tmp_path):
         assert_proved(problem, exact, tmp_path / "proof")
 
 
-@pytest.mark.parametrize("name", [name for name in REAL if name != "senate-30"])
+@pytest.mark.parametrize(
+    "name", quick_and_slow(sorted(REAL.keys() - {"senate-20", "senate-30"}), ["senate-20"])
+)
 def test_real_optima_are_proved_and_their_certificates_verify(name, tmp_path):
     problem = real_problem(name)
     result = learn(problem, method="exact", certificate=tmp_path / "proof")
@@ -88,6 +91,7 @@ def test_real_optima_are_proved_and_their_certificates_verify(name, tmp_path):
     assert_proved(problem, result, tmp_path / "proof")
 
 
+@pytest.mark.slow
 def test_the_court_is_proved_at_the_largest_c_in_far_fewer_nodes_than_it_has_trees(tmp_path):
     problem = real_problem("court-2013", C=1e5)
     result = learn(problem, method="exact", certificate=tmp_path / "proof")
@@ -102,6 +106,7 @@ def test_the_attractive_court_has_four_tied_trees():
     assert tied == [True, True, True, True, False]
 
 
+@pytest.mark.slow
 def test_search_reaches_the_reference_on_30_senators():
     result = learn(real_problem("senate-30"), method="search")
     assert result.objective <= REAL["senate-30"]["objective"] * (1 + 2e-5)

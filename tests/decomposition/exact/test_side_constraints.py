@@ -49,7 +49,8 @@ def keeps(problem, graph):
 @pytest.mark.parametrize(
     ("seed", "players"),
     [
-        *((seed, 4 + seed % 2) for seed in range(24)),
+        *((seed, 4 + seed % 2) for seed in range(12)),
+        *(pytest.param(seed, 4 + seed % 2, marks=pytest.mark.slow) for seed in range(12, 24)),
         (24, 6),
         *(pytest.param(seed, 5 + seed % 3, marks=pytest.mark.slow) for seed in range(25, 115)),
     ],

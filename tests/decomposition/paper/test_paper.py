@@ -72,6 +72,7 @@ def test_only_the_milp_keeps_side_constraints(seed):
 
 
 @pytest.mark.parametrize("name", ["court-2013", "senate-30"])
+@pytest.mark.slow
 def test_tight_admm_on_real_votes(name):
     problem = real_problem(name)
     result = learn(problem, method="paper", tree=named(problem, REAL[name]["tree"]), paper=TIGHT)

@@ -13,6 +13,7 @@ from pricing_support import neighbourhood_price
 from support import (
     REAL,
     observations,
+    quick_and_slow,
     random_problem,
     real_problem,
     tuned,
@@ -78,8 +79,7 @@ def extreme_problem(seed):
 
 @pytest.mark.parametrize(
     "seeds",
-    [range(at, at + 60) for at in range(0, 240, 60)]
-    + [pytest.param(range(240, 1500), marks=pytest.mark.slow)],
+    quick_and_slow([range(50), range(50, 100)], [range(100, 1500)]),
     ids=str,
 )
 def test_the_bound_is_never_above_enumeration_whatever_the_root(seeds):
@@ -90,9 +90,7 @@ def test_the_bound_is_never_above_enumeration_whatever_the_root(seeds):
             assert converged(problem, 12, True, root) <= optimum * (1 + 1e-12), (seed, root)
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(24), *(pytest.param(s, marks=pytest.mark.slow) for s in range(24, 300))]
-)
+@pytest.mark.parametrize("seed", quick_and_slow(range(12), range(12, 300)))
 def test_branch_and_price_finds_what_enumeration_finds_and_proves_it(seed, tmp_path):
     problem, top = (
         random_problem(seed, 5 + seed % 2 * (seed > 23), seed % 3 > 0),
@@ -135,7 +133,7 @@ def test_the_compiled_bound_is_that_of_the_pyomo_models(seed, cuts):
     ("seed", "root"),
     [
         (0, 1),
-        (3, 2),
+        pytest.param(3, 2, marks=pytest.mark.slow),
         *(pytest.param(seed, seed % 4, marks=pytest.mark.slow) for seed in range(4, 16)),
     ],
 )

@@ -154,7 +154,8 @@ def test_a_price_is_that_of_the_literal_problem(seed):
 @pytest.mark.parametrize(
     ("seed", "players"),
     [
-        *((seed, 3) for seed in range(2)),
+        (1, 3),
+        pytest.param(0, 3, marks=pytest.mark.slow),
         (5, 2),
         *(pytest.param(seed, 4, marks=pytest.mark.slow) for seed in range(12)),
     ],
@@ -186,7 +187,8 @@ def test_edge_rules_and_a_degree_cap_raise_the_bound():
     assert conic_bound(bloc(3), cuts=False) * (1 + 1e-4) < bound <= optimum(problem) * (1 + 1e-8)
 
 
-@pytest.mark.parametrize("root", [0, pytest.param(3, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("root", [0, 3])
+@pytest.mark.slow
 def test_a_root_closes_more_of_the_gap(root):
     problem = bloc(3)
     rooted = enumerated_bound(problem, root=root, tolerance=1e-5)

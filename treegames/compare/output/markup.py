@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from treegames.compare.output.tables import Table
 from treegames.core.text import visible
 
+_ROWS_A_PAGE, _CHARACTERS_A_LINE = 40, 80
 _LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # else read as arguments of `\\`
@@ -38,7 +39,7 @@ def markdown(tables: Sequence[Table], notes: Sequence[str]) -> str:
 
 
 def latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
-    """One booktabs `table` for each table, with the notes as comments."""
+    """Booktabs tables that fit the page, with the notes as comments."""
 
     def text(cell: str) -> str:
         return visible(cell).translate(_LATEX_ESCAPES)
@@ -46,20 +47,20 @@ def latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
     def line(cells: Sequence[str]) -> str:
         return " & ".join(map(text, cells)) + r" \\"
 
-    lines = [r"% Needs \usepackage{booktabs}.", *(f"% {visible(note)}" for note in notes)]
+    needs = r"% Needs \usepackage{booktabs,graphicx,longtable}."
+    lines = [needs, *(f"% {visible(note)}" for note in notes)]
     for table in tables:
-        lines += [
-            "",
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{text(table.title)}. {text(table.caption)}}}",
-            rf"\begin{{tabular}}{{{table.align}}}",
-            r"\toprule",
-            line(table.header),
-            r"\midrule",
-            *map(line, table.rows),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
+        caption = rf"\caption{{{text(table.title)}. {text(table.caption)}}}"
+        head = [r"\toprule", line(table.header), r"\midrule"]
+        body = [*map(line, table.rows), r"\bottomrule"]
+        if len(table.rows) > _ROWS_A_PAGE:
+            lines += ["", rf"{{\footnotesize\begin{{longtable}}{{{table.align}}}", rf"{caption} \\"]
+            lines += [*head, r"\endhead", *body, r"\end{longtable}}"]
+        else:
+            columns = zip(table.header, *table.rows, strict=True)
+            width = sum(2 + max(map(len, column)) for column in columns)
+            shrink = r"\resizebox{\linewidth}{!}" * (width > _CHARACTERS_A_LINE)
+            lines += ["", r"\begin{table}", r"\centering", caption]
+            lines += [rf"{shrink}{{\begin{{tabular}}{{{table.align}}}", *head, *body]
+            lines += [r"\end{tabular}}", r"\end{table}"]
     return "\n".join(lines) + "\n"

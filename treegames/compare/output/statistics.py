@@ -40,8 +40,7 @@ class Standing:
     seconds_to_best, primal_integral
         Their means. These four are None unless every run has one.
     root_gap, nodes, cuts, processor_seconds
-        Over the runs that report them: the mean, the shifted geometric mean, the mean for each
-        separator, and the total.
+        Means over the runs that report them. That of the nodes is shifted and geometric.
     """
 
     contender: Contender
@@ -139,7 +138,7 @@ def standing(rows: Sequence[Row], shift: float, is_heuristic: bool = False) -> S
             lambda counts: shifted_geometric_mean(counts, NODE_SHIFT), [o.nodes for o in outcomes]
         ),
         cuts={name: fmean(o.cuts[name] for o in outcomes if name in o.cuts) for name in separators},
-        processor_seconds=_of_any(sum, [outcome.processor_seconds for outcome in outcomes]),
+        processor_seconds=_of_any(fmean, [outcome.processor_seconds for outcome in outcomes]),
     )
 
 

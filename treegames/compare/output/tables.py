@@ -26,7 +26,7 @@ _EXPLAINED = {
     "a bound before branching; their count follows if some have none.",
     "nodes": f"Nodes are geometric means with a shift of {statistics.NODE_SHIFT}. Cuts are means, "
     "without the solver's own.",
-    "CPU s": "CPU s is the processor time of all the runs together.",
+    "CPU s": "CPU s is the mean processor time.",
     "excess": "Excess is the furthest that an objective was above the best known; it is blank "
     "if a run had no solution, or nothing but itself to be measured by.",
     "at best": "At best counts the runs that reached the best known objective.",
@@ -213,10 +213,11 @@ def _instance_table(
     for contender, theirs in own.items():
         runs = grouped(theirs, lambda row: row.run.task.name)
         lines.append([contender.label, *(cell(runs[n]) if n in runs else "" for n in names)])
-    if len(names) > _MOST_INSTANCES_ACROSS:
+    has_seeds = len({row.run.seed for row in rows}) > 1
+    if len(names) * (1 + has_seeds) > _MOST_INSTANCES_ACROSS:
         lines[0][0] = "instance"
         lines = [list(column) for column in zip(*lines, strict=True)]
-    caption += " Each is a mean over the seeds, with its range." * any(row.run.seed for row in rows)
+    caption += " Each is a mean over the seeds, with its range." * has_seeds
     return Table(title, caption, lines[0], lines[1:], "l".ljust(len(lines[0]), "r"))
 
 

@@ -33,7 +33,7 @@ def library(
         bool, typer.Option("--check", help="Check the record. A missing proof is made again.")
     ] = False,
     improve: Annotated[
-        Path | None, typer.Option(metavar="RESULT", help="Check a result that beats the record.")
+        Path | None, typer.Option(metavar="FILE", help="A result or a tree that beats the record.")
     ] = None,
     certificate: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The proof of that result's bound.")
@@ -63,13 +63,7 @@ def library(
     if check:
         return _check(found, source, time_limit, jobs, as_json)
     if named and output and improve:
-        from treegames.analysis.records import improved_entry
-        from treegames.analysis.verification.verifying import Prover
-        from treegames.result import Result
-
-        with console.showing_progress() as show:
-            given = named, named.instance(source), Result.load(improve), certificate
-            named = improved_entry(*given, Prover(time_limit, jobs, show))
+        named = _improved(named, source, improve, certificate, time_limit, jobs)
         write_catalogue(output, found := [named])
     elif named and output:
         refuse_table(output, "settings")
@@ -84,6 +78,27 @@ def library(
         _describe(named)
         if output is not None:
             console.say(f"Wrote {output}.")
+
+
+def _improved(
+    entry: "Entry",
+    source: Path | None,
+    path: Path,
+    certificate: Path | None,
+    time_limit: float,
+    jobs: int | None,
+) -> "Entry":
+    from treegames.analysis.records import improved_entry
+    from treegames.analysis.verification.verifying import Prover
+    from treegames.instances.contents import read_text
+    from treegames.instances.graphs.named_edges import read_edges
+    from treegames.learning.methods import learn
+    from treegames.result import RESULT_FORMAT, Result
+
+    instance, is_result = entry.instance(source), RESULT_FORMAT.name in read_text(path)
+    result = Result.load(path) if is_result else learn(instance.data, tree=read_edges(path))
+    with console.showing_progress() as show:
+        return improved_entry(entry, instance, result, certificate, Prover(time_limit, jobs, show))
 
 
 def _check(

@@ -1,13 +1,11 @@
 """The kinds of answer that `verify` takes. It is imported only when that runs."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from treegames.analysis.records import against_record
 from treegames.analysis.verification import Check, Verification
 from treegames.analysis.verification.claims import check_result, check_tree
 from treegames.analysis.verification.derived import check_printed
@@ -39,12 +37,11 @@ _KEYS_OF_A_GRAPH = {"edges", "nodes", "directed", "multigraph", "graph"}
 
 @dataclass(frozen=True)
 class Checked:
-    """A verification, with what `--exact` needs to go on, and `notes` on the library's record."""
+    """A verification, with the problem and the tree that it is of."""
 
     verification: Verification
     problem: Problem | None = None
     tree: Tree = ()
-    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -112,8 +109,7 @@ class Checking:
         newest = replace(result, multipliers=None, format_version=RESULT_FORMAT.version)
         checks = (*verification.checks, *check_printed(document, newest.to_json()))
         problem = Problem.from_settings(observations, result.problem)
-        notes = against_record(observations, result)
-        return Checked(replace(verification, checks=checks), problem, result.game.tree, notes)
+        return Checked(replace(verification, checks=checks), problem, result.game.tree)
 
     def _answer(self, document: Json) -> Checked:
         with SEPARATION_FORMAT.decoding(document, self.path):

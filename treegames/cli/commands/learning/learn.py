@@ -181,11 +181,12 @@ def learn(
             result, interrupted = extras.resample(result, repeated, seed, executor)
             _save(result, output)
 
+    on_record = against_record(problem, result.game.tree, result.lower_bound)
     if as_json:
-        console.note(*warnings_about(result), *against_record(problem.data, result))
+        console.note(*warnings_about(result), *on_record)
     else:
         say_result(result)
-        for sentence in against_record(problem.data, result):
+        for sentence in on_record:
             console.say(sentence)
     extras.draw(result)
     if as_json:

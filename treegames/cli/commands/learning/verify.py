@@ -47,6 +47,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check an answer against the data. The exit code is 0 only if it is proved true."""
+    from treegames.analysis.records import against_record
     from treegames.analysis.verification.verifying import Prover
     from treegames.cli.commands.learning.checking import Checking, compare_with_optimum
 
@@ -56,12 +57,14 @@ def verify(
         verification, distance = checked.verification, Json()
         if exact and verification.ok:
             verification, distance = compare_with_optimum(checked, prover)
+    problem = checked.problem if verification.ok else None
+    on_record = against_record(problem, checked.tree, verification.checked_bound) if problem else []
     if as_json:
         console.print_json(verification.to_json() | distance)
-        console.note(*checked.notes)
+        console.note(*on_record)
     else:
         _show(verification)
-        for sentence in checked.notes:
+        for sentence in on_record:
             console.say(sentence)
     if not (verification.complete if strict else verification.ok):
         wrong = verification.claims("failed") or verification.claims("unproved")
