@@ -37,7 +37,8 @@ def gather(step: str, design: Design, folder: Path, arguments: argparse.Namespac
         is_learning = design.task == "learning"
         found = (grading.try_learning if is_learning else grading.try_separability)(instance)
     elif step == "settle":
-        found = settling.settle(design, instance, arguments.seconds, folder / f"{design.name}.cert")
+        certificate = folder / f"{design.name}.cert"
+        found = settling.settle(design, instance, arguments.seconds, arguments.jobs, certificate)
     else:
         values = json.loads((folder / f"{design.name}.settle.json").read_text())
         seed = max(values["established"]["objective"]["seeds"]) + 1
@@ -154,7 +155,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="the instances to work on anew, or files to adopt")
     parser.add_argument("--keep", type=Path, default=Path("evidence"), help="a folder for that")
     parser.add_argument("--seconds", type=float, default=110, help="for exact, to settle one")
-    parser.add_argument("--jobs", type=int, default=1, help="threads for a challenge")
+    parser.add_argument("--jobs", type=int, default=1, help="threads, to settle or challenge")
     arguments = parser.parse_args()
     step, folder = arguments.step, arguments.keep
     published = {entry.name: entry for entry in read_catalogue(CATALOGUE)}

@@ -1,6 +1,7 @@
 """Establish an instance's values: by its construction, or by "exact" and a replayed certificate."""
 
 import itertools
+import resource
 import time
 from pathlib import Path
 
@@ -18,13 +19,15 @@ LEAST_SECONDS = 180
 SEARCH_SECONDS = 20
 
 
-def settle(design: Design, instance: Instance, seconds: float, certificate: Path) -> dict:
+def settle(
+    design: Design, instance: Instance, seconds: float, jobs: int, certificate: Path
+) -> dict:
     """The catalogue's entries for the values, and how each was `established`."""
     if design.task == "learning":
         few = instance.data.take_players(range(4))
         treegames.learn(few, relaxation="neighbourhood", rules=treegames.EdgeRules())  # loads code
     if design.graph is None:
-        return _by_solving(instance, seconds, certificate)
+        return _by_solving(instance, seconds, jobs, certificate)
     case = design.graph.build()
     how = {"by": f"construction: {case.reason}"}
     tree = case.witness and sorted(map(sorted, case.witness.edges))
@@ -63,13 +66,16 @@ def _timed(instance: Instance, jobs: int = 1, **options) -> tuple[treegames.Resu
     return treegames.learn(instance.data, jobs=jobs, **options), time.process_time() - started
 
 
-def _run(by: str, seconds: float) -> dict:
-    return {"by": by, "version": treegames.__version__, "threads": 1, "seconds": round(seconds, 3)}
+def _run(by: str, seconds: float, jobs: int = 1) -> dict:
+    version = treegames.__version__
+    return {"by": by, "version": version, "threads": jobs, "seconds": round(seconds, 3)}
 
 
-def _by_solving(instance: Instance, seconds: float, certificate: Path) -> dict:
+def _by_solving(instance: Instance, seconds: float, jobs: int, certificate: Path) -> dict:
     options = {"gap": SETTLED_GAP / 2, "time_limit": seconds, "certificate": certificate}
-    result, took = _timed(instance, method="exact", **options)
+    result, took = _timed(instance, jobs, method="exact", **options)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    print(f"exact: gap {result.gap:.3%} after {result.seconds:.0f} s, in {peak} MB", flush=True)
     checked = verify(instance.data, result, certificate)
     assert checked.ok, checked
     proof = f"a replayed certificate of the {result.details['relaxation']} bound"
@@ -79,8 +85,8 @@ def _by_solving(instance: Instance, seconds: float, certificate: Path) -> dict:
         "tree": result.edges,
         "own_seconds": took if result.status == "optimal" else None,
         "established": {
-            "objective": _run("the method exact", took),
-            "lower_bound": _run(proof, took),
+            "objective": _run("the method exact", took, jobs),
+            "lower_bound": _run(proof, took, jobs),
         },
     }
     if result.status != "optimal":

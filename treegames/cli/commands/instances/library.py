@@ -138,7 +138,7 @@ def _list(entries: "list[Entry]") -> None:
         (
             *(entry.name + "*" * bool(entry.recipe), entry.task, entry.grade),
             *(entry.players, f"{entry.rows:,}", _value(entry)),
-            f"{entry.gap:.2%}" if entry.grade == "open" else "",
+            f"{100 * (entry.gap or 0):.3g}%" if entry.grade == "open" else "",
             f"{entry.established['grade']['seconds']:.2f}" * (entry.grade == "easy"),
             "" if entry.own_seconds is None else f"{entry.own_seconds:.2f}",
         )
