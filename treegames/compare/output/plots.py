@@ -56,7 +56,8 @@ class _Canvas:
         across = min(panels, _PANELS_ACROSS)
         down = math.ceil(panels / across)
         figure = Figure(figsize=(11, max(3.8, 0.21 * len(styles) + 0.4, 2.8 * down)))
-        axes = [figure.add_subplot(down, across, 1 + panel) for panel in range(panels)]
+        axes = [first := figure.add_subplot(down, across, 1)]
+        axes += [figure.add_subplot(down, across, at + 1, sharey=first) for at in range(1, panels)]
         handles = [Line2D([], [], **style) for style in styles.values()]
         labels = [plain(contender.label) for contender in styles]
         figure.legend(handles, labels, loc="outside right upper", fontsize=9, handlelength=3)
@@ -154,12 +155,13 @@ def _scaling(rows: Sequence[Row], heuristics: set[Contender], canvas: _Canvas) -
                     _curve(axes, own, dimension, measure, style, contender not in heuristics)
                 if measure == "seconds":
                     axes.axhline(rows[0].run.limits.seconds, color=MUTED, linewidth=0.8, zorder=1)
-                    axes.set_yscale("log")
-                    _label_log_axis(axes.yaxis)
-                else:
-                    axes.set_ylim(bottom=0)
                 axes.set(title=plain(label), ylabel=unit)
                 _label_sizes(axes, dimension, sorted({row.run.task.size[dimension] for row in kin}))
+            if measure == "seconds":  # the panels share this axis
+                panels[0].set_yscale("log")
+                _label_log_axis(panels[0].yaxis)
+            else:
+                panels[0].set_ylim(0, 1.05 * panels[0].get_ylim()[1])
             caption = (
                 f"Each panel has the instances of one family that differ in {dimension} alone, by "
                 "geometric means over the runs of each size. A hollow mark means that some run "
