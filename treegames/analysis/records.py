@@ -127,8 +127,9 @@ def improved_entry(
         checked = check_result(
             problem.data, result, certificate, prover.prove_bound, lambda _: None
         )
-        for check in (one for one in checked.checks if one.verdict in ("failed", "unproved")):
-            raise NoAnswerError(f"the result's {check.claim} did not pass: {check.detail}")
+        for check in checked.checks:
+            if check.verdict in ("failed", "unproved"):
+                raise NoAnswerError(f"the result's {check.claim} did not pass: {check.detail}")
         how = {"lower_bound": {"by": "a replayed certificate"} | run}
         bound = min(better["lower_bound"], checked.checked_bound or 0.0)
         entry = replace(entry, lower_bound=bound, established=entry.established | how)

@@ -27,16 +27,8 @@ FILES = {
 
 _CHECKSUMS = ".treegames-checksums"
 _WORK = (
-    *(
-        "root_bound",
-        "nodes",
-        "cuts",
-        "seconds",
-        "processor_seconds",
-        "build_seconds",
-        "solve_seconds",
-    ),
-    *("variables", "constraints", "nonzeros"),
+    *("root_bound", "nodes", "cuts", "seconds", "processor_seconds"),
+    *("build_seconds", "solve_seconds", "variables", "constraints", "nonzeros"),
 )
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from treegames.compare.own_functions import Function, is_own, named
+from treegames.compare.own_functions import Function, is_own, load, named
 from treegames.compare.parameters import Value, Values, check_values, crossed, in_words, of_method
 from treegames.core.errors import InputError, require_choice
+from treegames.core.monitor import Monitor
 
 if TYPE_CHECKING:
     from treegames.models.bridge import Solver
@@ -164,6 +165,11 @@ class Limits:
                 raise InputError(f"{what} must be a positive number up to 1e9, not {value}")
         if not 0 <= self.gap < 1:
             raise InputError(f"the gap must be at least 0 and below 1, not {self.gap}")
+
+
+def call_own_method(contender: Contender, *question: object, seed: int, monitor: Monitor) -> object:
+    """What a user's method returns, under the contender's parameters."""
+    return load(contender.method)(*question, seed=seed, monitor=monitor, **contender.parameters)
 
 
 def with_limits(limits: Limits, settings: Mapping[str, Any]) -> Limits:

@@ -106,12 +106,13 @@ def heuristics(rows: Iterable[Row]) -> set[Contender]:
 def standing(rows: Sequence[Row], shift: float, is_heuristic: bool = False) -> Standing:
     """The summary of some rows of one contender."""
 
+    def charged(row: Row) -> float:
+        if is_heuristic and not row.outcome.failed and row.outcome.seconds:
+            return row.outcome.seconds
+        return row.charged_seconds
+
     def mean_seconds(own: Sequence[Row]) -> float:
-        taken = (
-            None if row.outcome.failed else is_heuristic and row.outcome.seconds for row in own
-        )
-        charged = [given or row.charged_seconds for given, row in zip(taken, own, strict=True)]
-        return shifted_geometric_mean(charged, shift)
+        return shifted_geometric_mean(list(map(charged, own)), shift)
 
     outcomes, excesses = [row.outcome for row in rows], [row.excess for row in rows]
     wrong = sum(outcome.status == "wrong" for outcome in outcomes)

@@ -8,7 +8,14 @@ from typing import Any, Self
 import numpy as np
 
 from treegames.compare import own_functions
-from treegames.compare.contenders import NATIVE, PYOMO_SOLVERS, Contender, Grid, Limits
+from treegames.compare.contenders import (
+    NATIVE,
+    PYOMO_SOLVERS,
+    Contender,
+    Grid,
+    Limits,
+    call_own_method,
+)
 from treegames.compare.parameters import Values
 from treegames.compare.tasks.problem_task import ProblemTask, miniature_problem
 from treegames.compare.tasks.task import Claim, Solution, WrongAnswerError
@@ -98,8 +105,7 @@ class FixedTree(ConvexTask[Game]):
             return super().solve(contender, limits, seed)
         monitor, given = Monitor(limits.seconds), (self.problem, self.tree)
         if own_functions.is_own(contender.method):
-            method = own_functions.load(contender.method)
-            returned = method(*given, seed=seed, monitor=monitor, **contender.parameters)
+            returned = call_own_method(contender, *given, seed=seed, monitor=monitor)
             if not isinstance(game := getattr(returned, "game", returned), Game):
                 raise InputError(f"a method must return a Game, not {type(returned).__name__}")
             return Claim("feasible", game, trace=tuple(monitor.history))

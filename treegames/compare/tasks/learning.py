@@ -16,6 +16,7 @@ from treegames.compare.contenders import (
     Contender,
     Grid,
     Limits,
+    call_own_method,
 )
 from treegames.compare.measurement import Status
 from treegames.compare.tasks.problem_task import ProblemTask, miniature_problem
@@ -59,8 +60,7 @@ class Learning(ProblemTask[Game]):
     def solve(self, contender: Contender, limits: Limits, seed: int) -> Claim[Game]:
         monitor = Monitor(limits.seconds)
         if own_functions.is_own(contender.method):
-            method = own_functions.load(contender.method)
-            returned = method(self.problem, seed=seed, monitor=monitor, **contender.parameters)
+            returned = call_own_method(contender, self.problem, seed=seed, monitor=monitor)
             answer, trace = self._as_answer(returned), monitor.history
         elif contender.method == "mip":
             answer, trace = self._solve_mip(contender, limits, seed, monitor), monitor.history

@@ -15,6 +15,7 @@ from treegames.compare.contenders import (
     Contender,
     Grid,
     Limits,
+    call_own_method,
 )
 from treegames.compare.tasks.task import Claim, Task, WrongAnswerError, returned_tree
 from treegames.core.errors import InputError
@@ -74,9 +75,9 @@ class Separability(Task[Any]):
 
         monitor = Monitor(limits.seconds)
         if own_functions.is_own(contender.method):
-            method = own_functions.load(contender.method)
-            returned = method(self.instance, seed=seed, monitor=monitor, **contender.parameters)
-            return self._claim(returned)
+            return self._claim(
+                call_own_method(contender, self.instance, seed=seed, monitor=monitor)
+            )
         if contender.own_functions:
             return self._solve_own_model(contender, limits, seed, monitor)
         found = separate(
