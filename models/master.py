@@ -1,6 +1,6 @@
 """The restricted master of the neighbourhood bound: an LP over the players' columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations, product
 from typing import Any
 
@@ -10,7 +10,14 @@ import pyomo.environ as pyo
 
 from treegames.core.errors import InputError
 from treegames.core.positions import Edges, Player, edge_positions, position
-from treegames.core.prices import Column, EdgePrices, PricedNeighbourhood, Role, role_label
+from treegames.core.prices import (
+    Column,
+    EdgePrices,
+    PricedNeighbourhood,
+    Role,
+    are_roots,
+    role_label,
+)
 from treegames.core.problem import Problem
 from treegames.models.bridge import Session
 from treegames.models.bridge.backend import Model
@@ -38,7 +45,8 @@ class MasterModel:
 
     With a `root`, a column also gives each neighbour a role. The last two rows then stand once for
     each (label, child i, parent j), as in `RolePrices`, and sum over the columns that use the edge
-    in that way. So does one more::
+    in that way. Between players with different roots there is just label 0, with i < j. Within a
+    group there is one more row::
 
         Σ_{c of i} p_c = Σ_{c of j} p_c                              `same_use`            τ
 
@@ -58,18 +66,22 @@ class MasterModel:
         problem: Problem,
         columns: Iterable[Column] = (),
         cuts: Iterable[Iterable[Player]] = (),
-        root: Player | None = None,
+        root: Player | Sequence[Player] | None = None,
     ) -> None:
         self.problem, self.columns = problem, tuple[Column, ...]()
         self.cuts = [frozenset(position(problem, player) for player in W) for W in cuts]
-        self.root = None if root is None else position(problem, root)
         n, edges, trees = problem.n_players, problem.trees.edges, TREE_PARTS["multiflow"]
+        given = root if isinstance(root, Sequence) and not isinstance(root, str) else [root] * n
+        self.roots = roots = [position(problem, one) for one in given if one is not None]
+        if root is not None and not are_roots(roots, n):
+            raise InputError("each player needs a root that is its own root")
         self._terms = len(edges) * trees.terms_per_edge(n)
         check_terms(self._terms)
         arcs = [*edges, *((j, i) for i, j in edges)]
-        pairs: list[tuple[int, ...]] = list(edges)
-        if self.root is not None:
-            pairs = [(label, i, j) for label in (0, 1) for i, j in arcs if i != self.root]
+        within = [(i, j) for i, j in arcs if roots and i != roots[i] == roots[j]]
+        labelled = [(label, i, j) for label in (0, 1) for i, j in within]
+        across = [(0, i, j) for i, j in edges if roots and roots[i] != roots[j]]
+        pairs: Sequence[tuple[int, ...]] = labelled + across if roots else edges
         entries = [(*pair, *at) for pair in pairs for at in _free_entries(problem, *pair[-2:])]
 
         self.pyomo = model = pyo.ConcreteModel("master")
@@ -98,7 +110,7 @@ class MasterModel:
         def agrees_with_tree(_: Model, i: int, j: int) -> Any:
             return model.offered[i, j] - z[min(i, j), max(i, j)] == 0
 
-        @model.Constraint([] if self.root is None else pairs)
+        @model.Constraint(labelled)
         def same_use(_: Model, *pair: int) -> Any:
             return model.use_difference[pair] == 0
 
@@ -124,9 +136,7 @@ class MasterModel:
     def add_column(self, column: Column | PricedNeighbourhood) -> None:
         """Add a column of your own, or the one that `best_neighbourhood` found."""
         model, offer = self.pyomo, column if isinstance(column, Column) else column.column
-        if offer is None or (
-            self.root is not None and offer.roles.keys() != offer.interactions.keys()
-        ):
+        if offer is None or (self.roots and offer.roles.keys() != offer.interactions.keys()):
             raise InputError("a rooted master needs columns with a role for each neighbour")
         i = offer.player
         if not self.problem.trees.allowed[i, list(offer.interactions)].all():
@@ -139,8 +149,10 @@ class MasterModel:
         for j, K in offer.interactions.items():
             pair: tuple[int, ...]
             pair, sign = ((i, j), 1) if i < j else ((j, i), -1)
-            if self.root is not None:
+            if self.roots and self.roots[i] == self.roots[j]:
                 pair, sign = role_label(i, j, offer.roles[j], len(offer.roles) == 1)
+            elif self.roots:
+                pair = (0, *pair)
             table = K if sign > 0 else K.swapaxes(0, 1)
             terms += [(model.offered[i, j], 1), (model.use_difference[pair], sign)]
             terms.append((model.strength_difference[pair], sign * np.vdot(K, K)))
@@ -156,13 +168,12 @@ class MasterModel:
         if flaw := self.problem.trees.flaw(tree):
             raise InputError(f"the given tree is not allowed: {flaw}")
         graph: nx.Graph[int] = nx.Graph(tree)
-        parents = dict(nx.bfs_predecessors(graph, self.root or 0))
         for i in graph:
             roles: dict[int, Role]
             roles = {j: "child" if graph.degree[j] > 1 else "childless child" for j in graph[i]}
-            if i in parents:
-                roles[parents[i]] = "parent"
-            rooted = None if self.root is None else roles
+            if self.roots and i != self.roots[i]:
+                roles[nx.shortest_path(graph, i, self.roots[i])[1]] = "parent"
+            rooted = roles if self.roots else None
             self.add_column(PricingModel(self.problem, i, tuple(sorted(roles)), rooted).column())
 
     def prices(self, solved: Session) -> EdgePrices:
@@ -171,24 +182,27 @@ class MasterModel:
         def multipliers(rows: Any) -> Iterable[tuple[Any, float]]:
             return zip(rows, (-solved.duals(rows)).tolist(), strict=True)
 
-        model, zero = self.pyomo, EdgePrices.zero(self.problem, self.root)
+        model, zero = self.pyomo, EdgePrices.zero(self.problem, self.roots or None)
         limits = np.zeros(len(self.problem.trees.limits))
         for number, y in (*multipliers(model.count_at_least), *multipliers(model.count_at_most)):
             limits[number] += y
         pi = {self.cuts[at]: max(pi, 0.0) for at, pi in multipliers(model.no_contracted_cycle)}
         for arc, delta in multipliers(model.agrees_with_tree):
             zero.delta[arc] = delta
-        if (roles := zero.roles) is None:
-            for (i, j, a, b, f), lam in multipliers(model.same_interaction):
+        roles, roots = zero.roles, self.roots
+        for (*label, i, j, a, b, f), lam in multipliers(model.same_interaction):
+            if roles and roots[i] == roots[j]:
+                roles.lam[label[0], i, j][a, b, f] = lam
+            else:
                 zero.lam[i, j][a, b, f], zero.lam[j, i][b, a, f] = lam, -lam
-            for (i, j), kappa in multipliers(model.same_strength):
+        for (*label, i, j), kappa in multipliers(model.same_strength):
+            if roles and roots[i] == roots[j]:
+                roles.kappa[label[0], i, j] = kappa
+            else:
                 zero.kappa[i, j], zero.kappa[j, i] = kappa, -kappa
-        else:
-            for entry, lam in multipliers(model.same_interaction):
-                roles.lam[entry[:3]][entry[3:]] = lam
-            for prices, rows in ((roles.tau, model.same_use), (roles.kappa, model.same_strength)):
-                for pair, price in multipliers(rows):
-                    prices[pair] = price
+        if roles:
+            for pair, tau in multipliers(model.same_use):
+                roles.tau[pair] = tau
         return EdgePrices(zero.delta, zero.kappa, zero.lam, pi, roles, tuple(limits.tolist()))
 
 

@@ -126,6 +126,14 @@ def random_problem(seed, players=None, rules=False, **settings):
     return Problem(data, **drawn | settings)
 
 
+def random_root(n, rng):
+    """One root, or as often one of two for each player."""
+    first, second = rng.choice(n, 2, replace=False).tolist()
+    roots = np.where(rng.random(n) < 0.5, first, second)
+    roots[[first, second]] = first, second
+    return tuple(roots.tolist()) if rng.random() < 0.5 else first
+
+
 def with_side_constraints(problem, seed):
     """The problem with random degree caps and limits on edges, which some allowed tree meets."""
     rng, players = np.random.default_rng([seed, 1]), problem.data.players

@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
-from treegames.decomposition.branch_and_bound.nodes import Branching, Open, Solved, Task
+from treegames.decomposition.branch_and_bound.nodes import Branching, Node, Open, Solved, Task
 from treegames.result import CheckableBound
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
@@ -46,6 +46,14 @@ class LowerBound(Protocol):
     def batch_size(self, open_nodes: int) -> int:
         """How many nodes to branch on at once. It must not depend on the number of threads."""
         return 2
+
+    def recall(self, task: Task) -> Branching | None:
+        """The node's branching, if it follows at once from the work on earlier nodes."""
+        return None
+
+    def work_of(self, node: Node) -> int:
+        """Nodes that would do the same work get the same number, and a batch takes just one."""
+        return id(node)
 
     def end_batch(self) -> None:
         """Take in what the batch's tasks learnt, in the order of their slots."""

@@ -13,13 +13,21 @@ from typing import Any
 from treegames.core.arrays import Edge
 from treegames.core.monitor import Monitor
 from treegames.decomposition.branch_and_bound.bound import LowerBound
-from treegames.decomposition.branch_and_bound.nodes import BareNode, Open, Solved, Subtree, Task
+from treegames.decomposition.branch_and_bound.nodes import (
+    BareNode,
+    Branching,
+    Open,
+    Solved,
+    Subtree,
+    Task,
+)
 from treegames.decomposition.branch_and_bound.queue import NodeQueue
 from treegames.decomposition.branch_and_bound.run import Run
 from treegames.kernels.spanning import IN, OUT
 from treegames.proofs.evidence import Step
 
 _NO_STEP = Step(-1)
+_MOST_PASSED = 500  # nodes that need no work of their own, between two looks at the clock
 
 
 class BranchAndBound:
@@ -125,20 +133,31 @@ class BranchAndBound:
         return [replace(entry, number=renumbered(entry.number)) for entry in subtree.left]
 
     def _branch_on_batch(self, each: Callable[..., Iterable[Any]]) -> None:
-        cutoff, incumbents, batch = self.run.cutoff, self.run.incumbents, list[Task]()
-        size = self.relaxation.batch_size(len(self._queue))
-        while self._queue and len(batch) < size:
+        relaxation, cutoff, incumbents = self.relaxation, self.run.cutoff, self.run.incumbents
+        size, batch, waiting = relaxation.batch_size(len(self._queue)), dict[int, Task](), []
+        for _ in range(size + _MOST_PASSED):
+            if not self._queue or len(batch) == size:
+                break
             entry = self._queue.pop()
-            if entry.bound < cutoff:
-                batch.append(Task(entry, len(batch), cutoff, incumbents.cutoff, bool(incumbents)))
-            else:
+            task = Task(entry, len(batch), cutoff, incumbents.cutoff, bool(incumbents))
+            if entry.bound >= cutoff:
                 self.closed_bound = min(self.closed_bound, self._recorded(entry).bound)
-        for task, branching in zip(batch, list(each(self.relaxation.branch, batch)), strict=True):
-            if branching.fit is not None:
-                incumbents.add(branching.fit.tree, branching.fit.value)
-            for value, child in zip((OUT, IN), branching.children, strict=False):
-                self._accept(task.entry.number, branching.edge, value, child)
-        self.relaxation.end_batch()
+            elif recalled := relaxation.recall(task):
+                self._take_in(task, recalled)
+            elif batch.setdefault(relaxation.work_of(entry.node), task) is not task:
+                waiting.append(entry)
+        for entry in waiting:
+            self.push(entry)
+        tasks = list(batch.values())
+        for task, branching in zip(tasks, list(each(relaxation.branch, tasks)), strict=True):
+            self._take_in(task, branching)
+        relaxation.end_batch()
+
+    def _take_in(self, task: Task, branching: Branching) -> None:
+        if branching.fit is not None:
+            self.run.incumbents.add(branching.fit.tree, branching.fit.value)
+        for value, child in zip((OUT, IN), branching.children, strict=False):
+            self._accept(task.entry.number, branching.edge, value, child)
 
     def _accept(self, parent: int, edge: Edge | None, value: int, solved: Solved) -> None:
         """Take in the part of node `parent` in which `edge` has the `value`."""

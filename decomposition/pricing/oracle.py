@@ -7,7 +7,7 @@ import numpy as np
 from treegames.core.arrays import Floats
 from treegames.core.errors import InputError
 from treegames.core.positions import position
-from treegames.core.prices import Column, EdgePrices, PricedNeighbourhood, Role
+from treegames.core.prices import Column, EdgePrices, PricedNeighbourhood, Role, are_roots, root_of
 from treegames.core.problem import Problem
 from treegames.decomposition.bounds.neighbourhood.kernels.column_fit import ColumnSearch
 from treegames.decomposition.bounds.neighbourhood.kernels.rows import NO_ROOT, SHIFT, PlayerPrices
@@ -109,9 +109,9 @@ def _own_prices(layout: Layout, player: int, given: EdgePrices) -> PlayerPrices:
     if np.shape(given.delta) != (n, n) or np.shape(given.kappa) != (n, n):
         raise InputError(f"delta and kappa must be {n} × {n}, one entry for each pair of players")
     if roles and not (
-        np.shape(roles.tau) == np.shape(roles.kappa) == (2, n, n) and 0 <= roles.root < n
+        np.shape(roles.tau) == np.shape(roles.kappa) == (2, n, n) and are_roots(roles.root, n)
     ):
-        raise InputError(f"the roles need a player as root, and a tau and a kappa of 2 × {n} × {n}")
+        raise InputError(f"the roles need players as roots, and a tau and a kappa of 2 × {n} × {n}")
     count = len(_ROLES) if roles else 1
     use, curvature = np.zeros((2, count, n))
     shift = np.zeros((count, layout.entries, n))
@@ -140,9 +140,8 @@ def _own_prices(layout: Layout, player: int, given: EdgePrices) -> PlayerPrices:
     cuts = {players: price for players, price in given.pi.items() if player not in players}
     members = np.array([[j in players for players in cuts] for j in range(n)], bool)
     by_role, cut_prices = (use, curvature, shift), np.array([*cuts.values()], float)
-    return PlayerPrices(
-        player, int(roles.root) if roles else NO_ROOT, edge_prices, *by_role, cut_prices, members
-    )
+    root = int(root_of(roles.root, player)) if roles else NO_ROOT
+    return PlayerPrices(player, root, edge_prices, *by_role, cut_prices, members)
 
 
 def _given_tables(given: EdgePrices, player: int, other: int) -> list[tuple[str, Floats]]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from treegames.core.errors import NoAnswerError
 from treegames.core.limits import check_limit
-from treegames.core.prices import Role
+from treegames.core.prices import Role, Root, root_of
 from treegames.core.problem import Problem
 from treegames.core.subproblems import Neighbours
 from treegames.decomposition.neighbour_sets import Choices
@@ -28,13 +28,14 @@ _STEP = 0.4  # from the best multipliers towards the master's
 
 
 def role_choices(
-    player: int, neighbours: Neighbours, root: int | None
+    player: int, neighbours: Neighbours, root: Root | None
 ) -> Iterator[dict[int, Role] | None]:
     """Every way to give these neighbours roles in a tree with that root; just None without one."""
     if root is None:
         yield None
         return
     every_role: tuple[Role, ...] = ("parent", "child", "childless child")
+    root = root_of(root, player)
     for chosen in product(every_role, repeat=len(neighbours)):
         roles = dict(zip(neighbours, chosen, strict=True))
         if chosen.count("parent") == (player != root) and roles.get(root, "parent") == "parent":
@@ -47,7 +48,7 @@ def enumerated_bound(
     cuts: bool = False,
     *,
     tolerance: float = 1e-6,
-    root: int | None = None,
+    root: Root | None = None,
 ) -> float:
     """The neighbourhood bound at its best multipliers, in the objective's units.
 
@@ -60,7 +61,7 @@ def enumerated_bound(
     tolerance
         How far the result may lie below the converged bound, relatively.
     root
-        If given, the tree is rooted at this player, and the roles are priced.
+        If given, the tree is rooted as in `RolePrices`, and the roles are priced.
     """
     n, solver = problem.n_players, Solver.of(solver)
     check_limit(

@@ -7,6 +7,7 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 
+from support import random_root
 from treegames.core.arrays import as_tree
 from treegames.proofs.evidence import (
     CHILDLESS,
@@ -31,7 +32,7 @@ def with_roles(problem, evidence, rng, size=0.1):
     shape = (2, *evidence.shift.shape)
     use, shift = rng.normal(0, size, shape[:3]), rng.normal(0, size, shape)
     prices = map(sparse, (use, rng.uniform(-2 * size, 2 * size, shape[:3]), shift))
-    roles = RolePrices(int(rng.integers(problem.n_players)), *prices)
+    roles = RolePrices(random_root(problem.n_players, rng), *prices)
     return replace(evidence, roles=roles, curvature=np.empty(0), shift=np.empty(0))
 
 
@@ -45,7 +46,7 @@ def with_limit_prices(problem, evidence, rng, size=0.05):
 
 def families(n, i, root):
     """Every neighbourhood of player i, as a dict from each member to its role."""
-    others = [j for j in range(n) if j != i]
+    others, root = [j for j in range(n) if j != i], np.broadcast_to(root, n)[i]
     for roles in itertools.product([None, "parent", "child", "childless"], repeat=n - 1):
         family = {j: role for j, role in zip(others, roles, strict=True) if role}
         has_its_parent = roles.count("parent") == (i != root)

@@ -43,6 +43,8 @@ def link(problem, evidence, i, j, neighbours):
         is_child = neighbours[j] == "parent"
         ends = (i, j) if is_child else (j, i)
         label = int(len(neighbours) == 1 if is_child else neighbours[j] == "childless")
+        if np.ndim(roles.root) and roles.root[i] != roles.root[j]:
+            ends, label = (min(i, j), max(i, j)), 0
         use, kappa, table = (own[label][ends] for own in (roles.use, roles.curvature, roles.shift))
     rows, columns = problem.data.roster.counts[list(ends)] - 1
     table = table[:rows, :columns]

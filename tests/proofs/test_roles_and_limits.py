@@ -137,3 +137,10 @@ def test_a_result_lists_the_prices_of_limits():
     priced = Multipliers(hinge, limits=np.array([[0, -0.001]]))
     assert Multipliers.from_json(priced.to_json()) == priced
     assert 0 < saved_bound(problem, priced) != saved_bound(problem, Multipliers(hinge))
+
+
+@pytest.mark.parametrize("root", [(1, 0, 0, 0), (0, 0, 3, 2), (0, 0, 0, 4), (0, 0, 0)])
+def test_each_root_must_be_its_own_root(root, tmp_path):
+    classes, evidence = rooted(0, players=4, depth=2)
+    steps = [Step(-1, None, replace(evidence, roles=replace(evidence.roles, root=root)))]
+    assert agreed_bound(tmp_path / "proof", classes, steps) is None

@@ -1,6 +1,6 @@
 """The multipliers and the columns of the neighbourhood bound, as researchers give and get them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -10,6 +10,7 @@ from treegames.core.arrays import Edge, Floats
 from treegames.core.problem import Problem
 
 Role: TypeAlias = Literal["parent", "child", "childless child"]
+Root: TypeAlias = int | Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,30 @@ class RolePrices:
     Attributes
     ----------
     root
-        The position of the player who has no parent.
+        The position of the player who has no parent. Or else a root for each player, which is its
+        own root. A player's parent then lies towards its root, and these prices leave out the
+        edges between players with different roots.
     tau, kappa
         2 × players × players.
     lam
         Tables of the child's strategies × the parent's × edge features.
     """
 
-    root: int
+    root: Root
     tau: Floats
     kappa: Floats
     lam: Mapping[tuple[int, int, int], Floats]
+
+
+def root_of(root: Root, player: int) -> int:
+    """One player's root."""
+    return root[player] if isinstance(root, Sequence) else root
+
+
+def are_roots(root: Root, n_players: int) -> bool:
+    """Whether each player's root is a player, and is its own root."""
+    roots = root if isinstance(root, Sequence) else [root] * n_players
+    return len(roots) == n_players and all(0 <= r < n_players and roots[r] == r for r in roots)
 
 
 @dataclass(frozen=True)
@@ -64,7 +78,7 @@ class EdgePrices:
     limits: tuple[float, ...] = ()
 
     @classmethod
-    def zero(cls, problem: Problem, root: int | None = None) -> "EdgePrices":
+    def zero(cls, problem: Problem, root: Root | None = None) -> "EdgePrices":
         """All zero, with a table for both directions of each allowed edge, and roles for a root."""
         n, k = problem.n_players, problem.data.roster.counts
         features = problem.data.edge_features.shape[-1]
@@ -83,6 +97,8 @@ class EdgePrices:
         use, kappa = float(self.delta[player, other]), float(self.kappa[player, other])
         lam = self.lam.get((player, other), 0.0)
         if self.roles is None or role is None:
+            return use, kappa, lam
+        if root_of(self.roles.root, player) != root_of(self.roles.root, other):
             return use, kappa, lam
         at, sign = role_label(player, other, role, is_childless)
         if (table := self.roles.lam.get(at)) is not None:

@@ -90,13 +90,16 @@ class RolePrices:
 
     Attributes
     ----------
+    root
+        One, or one for each player. An edge between players with different roots has only the
+        prices [0, i, j] with i < j, which i pays whatever the roles.
     use, curvature
         τ and κ.
     shift
         λ, with the further axes of `NeighbourhoodEvidence.shift`, the child's strategies first.
     """
 
-    root: int
+    root: int | tuple[int, ...]
     use: Floats
     curvature: Floats
     shift: Floats

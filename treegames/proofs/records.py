@@ -31,6 +31,7 @@ _BYTES_TO_KEEP_A_LEAF = 100
 _ITEMS_A_NODE = 16
 _END, _BARE, _PERSPECTIVE, _NEIGHBOURHOOD, _ROOTED = -1, 0, 1, 2, 3
 _WITH_LIMITS = 4  # is added to the kind of evidence that prices the edge limits
+_WITH_ROOTS = 8  # is added to the rooted kind if each player has a root of its own
 _INTEGERS = {b"B": "<u1", b"H": "<u2", b"I": "<u4", b"i": "<i4", b"q": "<i8"}
 _TYPES = _INTEGERS | {b"f": "<f4", b"d": "<f8"}
 _RANGES = {code: np.iinfo(name) for code, name in _INTEGERS.items()}
@@ -70,6 +71,7 @@ def _kind_of(evidence: Evidence | None) -> int:
         kind = _PERSPECTIVE
     else:
         kind = _NEIGHBOURHOOD if evidence.roles is None else _ROOTED
+        kind += _WITH_ROOTS * bool(evidence.roles and isinstance(evidence.roles.root, tuple))
     return kind + _WITH_LIMITS * bool(len(evidence.limits))
 
 
@@ -151,6 +153,7 @@ class RecordReader:
             if afresh:
                 self._leaves, self._kept = {}, 0
             is_known = _BARE <= kind <= _ROOTED + _WITH_LIMITS and kind != _WITH_LIMITS
+            is_known |= kind - _WITH_ROOTS in (_ROOTED, _ROOTED + _WITH_LIMITS)
             if not is_known or len(decision) not in (0, 3):
                 raise ValueError("it does not start like a step")
             fixings = np.vstack([self._fixings(1), self._fixings(-1)])
@@ -169,21 +172,25 @@ class RecordReader:
         return np.column_stack([*ends.astype(np.int64), np.full(ends.shape[1], value)])
 
     def _evidence(self, kind: int) -> Evidence | None:
+        root_axes, kind = divmod(kind, _WITH_ROOTS)
         has_limits, kind = divmod(kind, _WITH_LIMITS)
         limits = self._doubles(1) if has_limits else np.empty(0)
         if kind == _BARE:
             return None
         if kind != _PERSPECTIVE:
-            return self._neighbourhood(kind == _ROOTED, limits)
+            return self._neighbourhood(kind == _ROOTED, root_axes, limits)
         denominator, numerators = self._denominator(), self._integers(2)
         attraction, degree = self._doubles(2), self._doubles(1)
         self._count(len(attraction))
         return PerspectiveEvidence(numerators, denominator, attraction, degree, limits)
 
-    def _neighbourhood(self, is_rooted: bool, limits: Floats) -> NeighbourhoodEvidence:
+    def _neighbourhood(
+        self, is_rooted: bool, root_axes: int, limits: Floats
+    ) -> NeighbourhoodEvidence:
         edge, roles = self._doubles(2), None
         if is_rooted:
-            roles = RolePrices(int(self._integers(0)), *map(self._doubles, (3, 3, 6)))
+            root = self._integers(root_axes).tolist()
+            roles = RolePrices(tuple(root) if root_axes else root, *map(self._doubles, (3, 3, 6)))
             curvature = shift = np.empty(0)
         else:
             curvature, shift = (self._by_pair(self._doubles(axes), edge) for axes in (1, 4))

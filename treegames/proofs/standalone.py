@@ -34,7 +34,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 ONE = 2**256
 IN, OUT, ABSENT, LEAF = 1, -1, -1, -1
-END, BARE, PERSPECTIVE, NEIGHBOURHOOD, ROOTED, WITH_LIMITS = -1, 0, 1, 2, 3, 4
+END, BARE, PERSPECTIVE, NEIGHBOURHOOD, ROOTED, WITH_LIMITS, WITH_ROOTS = -1, 0, 1, 2, 3, 4, 8
 MEMBER, PARENT, CHILDLESS_CHILD, CHILDLESS = range(4)
 VERSIONS = {
     "instance": [1],
@@ -474,13 +474,15 @@ class Certificate:
             gains[i, j] = -(-squares // (4 * ONE * problem.scale**2)) - prices[i] - prices[j]
         return edgeless - dot(problem.trees.caps, prices), gains
 
-    def neighbourhoods(self, state: State, is_rooted: bool) -> Evidence:
+    def neighbourhoods(self, state: State, is_rooted: bool, has_roots: bool) -> Evidence:
         """Like `perspective`."""
         n = self.problem.n
         delta = chunks(self.multipliers(n, n), n)
-        root = self.integers()[0] if is_rooted else None
-        require(root is None or 0 <= root < n, "the root is no player")
-        links = self.links(delta, is_rooted)
+        roots = (
+            [*(self.integers(n) if has_roots else [self.integers()[0]] * n)] if is_rooted else []
+        )
+        require(all(0 <= r < n and roots[r] == r for r in roots), "a root is not its own root")
+        links = self.links(delta, roots)
         (count, _), marks = self.array("BHIiq", range(1001 + 10 * n), n)
         self.spend(count)
         sets = [set(compress(range(n), line)) for line in chunks(marks, count)]
@@ -490,6 +492,7 @@ class Certificate:
         for i in range(n):
             outside = [(members, price) for members, price in cuts if i not in members]
             leaves = self.partition(i, state, is_rooted)
+            root = roots[i] if is_rooted else None
             values = (self.value(i, leaf, links[i], outside, root) for leaf in leaves)
             edgeless += min(values, default=math.inf)
         return edgeless, {
@@ -497,17 +500,17 @@ class Certificate:
             for i, j in self.problem.trees.pairs
         }
 
-    def links(self, delta: Table, is_rooted: bool) -> list[dict[tuple[str, int], Link]]:
+    def links(self, delta: Table, roots: list[int]) -> list[dict[tuple[str, int], Link]]:
         """Each player's links, by the other's role and number. Without roles all are "member"."""
         problem, n = self.problem, self.problem.n
         lines, features = max(problem.counts) - 1, len(problem.v[0])
-        if is_rooted:
+        if roots:
             labels = [("parent", "child"), ("sole parent", "childless child")]
             arcs, shape = list(product(labels, product(range(n), repeat=2))), [2, n, n]
         else:
             arcs = list(product([("member", "member")], problem.trees.pairs))
             shape = [len(arcs)]
-        uses = self.multipliers(*shape) if is_rooted else [0] * len(arcs)
+        uses = self.multipliers(*shape) if roots else [0] * len(arcs)
         kappas = self.multipliers(*shape)
         require(2 * max(map(abs, kappas)) < ONE, "a curvature κ is not between −½ and ½")
         stored = chunks(self.multipliers(*shape, lines, lines, features), len(arcs))
@@ -523,6 +526,10 @@ class Certificate:
                 opposite.append([[-x for x in line] for line in zip(*table, strict=True)])
             links[i][up, j] = Link(delta[i][j] + use, ONE // 2 + kappa, shifts)
             links[j][down, i] = Link(delta[j][i] - use, ONE // 2 - kappa, opposite)
+        for i, j in product(range(len(roots)), repeat=2):
+            if roots[i] != roots[j]:  # then the roles make no difference
+                link = links[i]["parent" if i < j else "child", j]
+                links[i] |= {(role, j): link for label in labels for role in label}
         return links
 
     def partition(self, i: int, state: State, is_rooted: bool) -> Iterator[Leaf]:
@@ -669,6 +676,8 @@ class Replay:
 
     def evidence(self, kind: int, state: State) -> Evidence:
         trees, certificate = self.problem.trees, self.certificate
+        has_roots = kind - WITH_ROOTS in (ROOTED, ROOTED + WITH_LIMITS)
+        kind -= WITH_ROOTS * has_roots
         require(kind in range(2 * WITH_LIMITS) and kind != WITH_LIMITS, "its kind is unknown")
         if kind == BARE:
             return 0, dict.fromkeys(trees.pairs, 0)
@@ -677,7 +686,7 @@ class Replay:
         if kind == PERSPECTIVE:
             evidence = certificate.perspective()
         else:
-            evidence = certificate.neighbourhoods(state, kind == ROOTED)
+            evidence = certificate.neighbourhoods(state, kind == ROOTED, has_roots)
         return trees.priced(evidence, prices)
 
 

@@ -1,6 +1,5 @@
 """The neighbourhood bound, as the branch and bound uses it."""
 
-import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,7 +8,14 @@ from treegames.core.monitor import Monitor
 from treegames.decomposition.bounds.neighbourhood import tables
 from treegames.decomposition.bounds.perspective.bound import PerspectiveBound
 from treegames.decomposition.branch_and_bound.bound import Arrays, LowerBound
-from treegames.decomposition.branch_and_bound.nodes import NO_TREE, Branching, Open, Solved, Task
+from treegames.decomposition.branch_and_bound.nodes import (
+    NO_TREE,
+    Branching,
+    Node,
+    Open,
+    Solved,
+    Task,
+)
 from treegames.decomposition.branch_and_bound.run import Run
 from treegames.decomposition.branch_and_bound.search import BranchAndBound
 from treegames.decomposition.fitting.fitting import FittedTree, fit_tree
@@ -23,8 +29,11 @@ from .kernels.fit_cache import FitCache
 from .layout import Layout
 from .leaves import Proof
 from .master import Master, Workspace
+from .node_rounds import generate_columns
 from .parameters import NeighbourhoodParameters
 from .root import RootLoop
+from .side_search import SideSearch
+from .sides import Pair
 from .strong_branching import StrongBranching
 
 _WARM_UP_ROUNDS = 15  # that fill the pools and the leaves, at prices that were saved
@@ -70,6 +79,7 @@ class NeighbourhoodBound(LowerBound):
         self._found: dict[int, list[FittedTree]] = {}
         self._branching = StrongBranching(self._layout.n_players, parameters)
         self._caches: dict[int, FitCache] = {}
+        self._sides: SideSearch | None = None
 
     def root(self) -> Solved:
         """The perspective bound's root, with no edge fixed, for `tighten_root` to take over."""
@@ -112,6 +122,19 @@ class NeighbourhoodBound(LowerBound):
             loop.master.scale_steps(self._parameters.master.late_step)
             loop.go_on(0.0, lambda: loop.rounds >= _WARM_UP_ROUNDS, searching=False)
             loop.has_converged = True
+            self._part_sides(self._workspace(0))
+
+    def _workspace(self, slot: int) -> Workspace:
+        if slot not in self._caches:
+            self._caches[slot] = self._layout.empty_cache()
+        return Workspace(self._caches[slot], self._run.monitor)
+
+    def _part_sides(self, workspace: Workspace) -> Pair | None:
+        """Start to search two sides apart, if that suits the root."""
+        if self._sides is not None or not SideSearch.suits(self._run, self.loop.master):
+            return None
+        self._sides = SideSearch(self._run, self.loop.master, self._branching, workspace)
+        return self._sides.root
 
     def batch_size(self, open_nodes: int) -> int:
         """As many as leave room for their children."""
@@ -121,24 +144,46 @@ class NeighbourhoodBound(LowerBound):
     def end_batch(self) -> None:
         """Take in the batch's results on edges, and its trees."""
         self._branching.refresh()
+        if self._sides is not None:
+            self._sides.end_batch()
         for slot in sorted(self._found):
             self._search.keep(self._found.pop(slot))
 
+    def recall(self, task: Task) -> Branching | None:
+        """A pair's branching, if one of its sides is branched on already."""
+        pair = self._sides and self._sides.pair_of(task.entry.node)
+        side = pair and pair.branching_side()
+        return pair.split(side, side, task) if pair and side and side.children else None
+
+    def work_of(self, node: Node) -> int:
+        """Pairs that would branch on the same side share their work."""
+        pair = self._sides and self._sides.pair_of(node)
+        return id((pair and pair.branching_side()) or node)
+
     def branch(self, task: Task) -> Branching:
         """Branch on the best of a few edges, and solve both children."""
-        if task.slot not in self._caches:
-            self._caches[task.slot] = self._layout.empty_cache()
-        workspace, node = Workspace(self._caches[task.slot], self._run.monitor), task.entry.node
+        workspace, node, sides = self._workspace(task.slot), task.entry.node, self._sides
         rounds = self._parameters.node_rounds
         if not node.trees.open_edges().any():
             return Branching(None, (self._perspective.nodes.single_tree(task),))
+        is_root = (node.trees.state == self._layout.trees.state).all()
+        if is_root and (pair := self._part_sides(workspace)):
+            evidence = node.deferred_evidence() if self._run.certifying else None
+            return Branching(None, (Solved(task.entry.bound, math.inf, pair, evidence),))
         if not isinstance(node, PricedNode):
-            trees = node.trees.deciding()
-            revived = None if trees is None else self.loop.master.narrowed(trees, workspace)
-            again = self._solve(revived, task, workspace, 2 * rounds)
+            if sides and (pair := sides.pair_of(node)):
+                master = sides.joint_master(pair, workspace)
+                if master and (side := pair.branching_side()):
+                    fit = self._new_tree(master, task, workspace)
+                    return replace(sides.branch(pair, side, task, workspace), fit=fit)
+            else:
+                trees, rounds = node.trees.deciding(), 2 * rounds
+                master = trees and self.loop.master.narrowed(trees, workspace)
+            again = self._solve(master, task, workspace, rounds)
             if not isinstance(again.node, PricedNode) or not again.node.trees.open_edges().any():
-                return Branching(None, (again,))
-            node = again.node
+                fit = self._new_tree(master, task, workspace) if master else None
+                return Branching(None, (again,), fit)
+            node, rounds = again.node, self._parameters.node_rounds
         edge, children = self._branching.choose(node.master, task, workspace)
         solved = tuple(self._solve(child, task, workspace, rounds) for child in children)
         return Branching(edge, solved, self._new_tree(node.master, task, workspace))
@@ -155,7 +200,9 @@ class NeighbourhoodBound(LowerBound):
         if closed := self._close_by_perspective(master.trees, task):
             return closed
         for _ in range(_MOST_STRETCHES if self._has_wide_gap(task) else 1):
-            self._generate_columns(master, workspace, rounds, task)
+            generate_columns(
+                master, workspace, rounds, task.entry.bound, task.cutoff, self._run.plan.gap
+            )
             if master.proof and master.proof.bound > task.entry.bound:
                 break
         node = PricedNode(master, master.n_bytes, master.proof)
@@ -165,35 +212,6 @@ class NeighbourhoodBound(LowerBound):
         return Solved(
             bound, bound, evidence=node.deferred_evidence() if self._run.certifying else None
         )
-
-    def _generate_columns(
-        self, master: Master, workspace: Workspace, rounds: int, task: Task
-    ) -> None:
-        """Exact pricing comes at the end, and whenever the pools could close the node."""
-        parameters, cutoff, scale = self._parameters, task.cutoff, master.share * len(master.z)
-        within_reach = cutoff - parameters.closing_margin * (cutoff - task.entry.bound)
-        for done in itertools.count(1):
-            if workspace.monitor.stop:
-                return
-            master.solve(parameters.node_sweeps)
-            predicted, may_close = master.value(), master.estimate() >= within_reach
-            master.find_columns(workspace)
-            found = master.value()
-            is_last = done >= max(rounds, parameters.closing_rounds * may_close)
-            if found >= cutoff or is_last:
-                part = (
-                    parameters.closing_tolerance if found >= cutoff else parameters.open_tolerance
-                )
-                floor = max(self._run.plan.gap / 10, 1e-9) * min(cutoff, abs(predicted))
-                master.price_exactly(
-                    workspace, max(part * min(abs(found - cutoff), cutoff, scale), floor)
-                )
-                if master.proof and master.proof.bound >= cutoff:
-                    return
-                found = master.value()
-            master.end_round(predicted, found)
-            if is_last:
-                return
 
     def _close_by_perspective(self, trees: AllowedTrees, task: Task) -> Solved | None:
         """Account for all these trees under the perspective bound, if that takes few nodes."""

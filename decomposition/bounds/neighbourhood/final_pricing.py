@@ -134,4 +134,4 @@ def price_finally(run: Run, master: Master, workspace: Workspace, known: float) 
                 and ceiling - shortfall * n / priced < known
             ):
                 return None
-    return Proof(float(bound), master.rows, prices, (), spool) if priced == n else None
+    return Proof(float(bound), master.rows, prices, (), partitions=spool) if priced == n else None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treegames.core.arrays import Floats
+from treegames.core.arrays import Floats, Ints
 from treegames.decomposition.fitting.encoding import Encoding
 from treegames.decomposition.fitting.halting import run_haltable
 from treegames.kernels.allowed_trees import AllowedTrees
@@ -94,25 +94,26 @@ class Layout:
             values[first_cut + self.cuts :].reshape(-1, 2),
         )
 
-    def no_prices(self, root: int) -> Prices:
+    def no_prices(self, is_rooted: bool) -> Prices:
         """All zero, and no cuts."""
-        n, labels = self.n_players, 1 if root == NO_ROOT else 2
+        n, labels = self.n_players, 1 + is_rooted
         size = n * n * (1 + labels * (SHIFT + self.entries)) + self.cuts
         values = np.zeros(size + 2 * len(self.limit_scales), np.float32)
         return Prices(values, np.zeros((self.cuts, n), bool))
 
-    def rows(self, root: int, gain: float, step: float) -> Rows:
+    def rows(self, roots: Ints, gain: float, step: float) -> Rows:
         """The master's rows, where a typical edge has that `gain`.
 
         δ moves on the scale of that gain, and λ on that of K.
         """
         master, trees, size = self.parameters.master, self.trees, gain / _USUAL_GAIN
-        steps, largest = self.no_prices(root).values, self.no_prices(root).values + np.inf
+        is_rooted = roots[0] != NO_ROOT
+        steps, largest = self.no_prices(is_rooted).values, self.no_prices(is_rooted).values + np.inf
         steps[:] = step * gain * max(size, 1) ** 0.25
         pairs = self.sections(steps).pairs
         pairs[..., SHIFT:] = step * max(size, 1) ** 0.33
         pairs[..., CURVATURE] = step / min(size, math.sqrt(size))
-        pairs *= 1 if root == NO_ROOT else master.role_step
+        pairs *= master.role_step if is_rooted else 1
         self.sections(largest).pairs[..., CURVATURE] = master.largest_curvature * (1 - 1e-7)
 
         lines, n = self.design.contrasts.shape[1], self.n_players
@@ -123,7 +124,7 @@ class Layout:
         weights = np.einsum("ls,lij->lsij", signs, trees.weights).reshape(-1, n, n)
         sides = (np.where(signs, sides, 0) * np.abs(signs)).ravel()
         first_cut = len(steps) - self.cuts - len(sides)
-        return Rows(root, first_cut, mirror, steps, largest, np.ascontiguousarray(weights), sides)
+        return Rows(roots, first_cut, mirror, steps, largest, np.ascontiguousarray(weights), sides)
 
     def effort(self, tolerance: float, share: float) -> Effort:
         """How to price a player to a `tolerance`, where its price is about `share`."""
@@ -154,7 +155,8 @@ class Layout:
 
     def lone_search(self, own: PlayerPrices) -> ColumnSearch:
         """A search with no master. Its pool's prices are zero, so a column's cost is its price."""
-        pool = (self.rows(own.root, 1.0, 1.0), self.no_prices(own.root), own, self.empty_pools())
+        rows = self.rows(np.full(self.n_players, own.root), 1.0, 1.0)
+        pool = (rows, self.no_prices(own.root != NO_ROOT), own, self.empty_pools())
         return open_search(*pool, self.empty_cache(), 1e-9, 1e-9)
 
     def empty_pools(self) -> Pools:

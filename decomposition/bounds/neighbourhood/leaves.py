@@ -1,5 +1,6 @@
 """One player's partition into leaves, and the proof that all players' partitions make."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -116,6 +117,7 @@ class Proof:
     rows: Rows
     prices: Prices
     leaves: tuple[Leaves, ...]
+    players: float = math.nan  # the players' part of the bound
     partitions: Sequence[Partition] | None = None  # in place of leaves that were not kept
 
     def evidence(self, layout: Layout) -> NeighbourhoodEvidence:

@@ -4,11 +4,11 @@ import copy
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from treegames.core.arrays import Floats, Ints
+from treegames.core.arrays import Bools, Floats, Ints
 from treegames.core.monitor import Monitor
 from treegames.decomposition.bounds.neighbourhood import tables
 from treegames.decomposition.bounds.perspective.relaxation import Relaxed
@@ -25,7 +25,7 @@ from .kernels.trees import Trees, keep_trees_to, lift, tree_part
 from .layout import Layout
 from .leaves import Leaves, Proof
 
-_ROUNDING = 1e-12  # relative to the size of a sum's terms
+ROUNDING = 1e-12  # relative to the size of a sum's terms
 _LARGEST_SHARE = 1.6  # of the leaves' memory that one player may take, against an even one
 
 
@@ -48,6 +48,8 @@ class Master:
     ----------
     proof
         The best that holds for these trees, once they or a superset have been priced.
+    is_priced
+        The players whose columns it holds: all, but for a `SideMaster`.
     share
         About one player's price, which is the scale of all tolerances.
     first_z
@@ -57,11 +59,12 @@ class Master:
     def __init__(self, layout: Layout, start: Relaxed) -> None:
         n, self.layout, self.trees = layout.n_players, layout, layout.trees
         self.proof: Proof | None = None
+        self.is_priced: Bools = np.ones(n, bool)
         self.share = max(abs(start.bound), 1e-30) / n
         mean_gain = float(np.vdot(start.z, np.abs(start.gains))) / (2 * n - 2)
         self._gain = max(mean_gain, 1e-9 * abs(start.bound), 1e-30)
         self._parameters, self._step = layout.parameters.master, layout.parameters.master.step
-        self.rows = layout.rows(NO_ROOT, self._gain, self._step)
+        self.rows = layout.rows(np.full(n, NO_ROOT), self._gain, self._step)
         self.prices = tables.from_perspective(layout, start)
         lift(self.rows, self.prices, self.trees.state)
         self._centre = self.prices.values.copy()
@@ -76,6 +79,11 @@ class Master:
     def z(self) -> Floats:
         """The fractional tree."""
         return self._tree_pool.shares
+
+    @property
+    def is_rooted(self) -> bool:
+        """Whether roles are priced."""
+        return bool(self.rows.roots[0] != NO_ROOT)
 
     @property
     def centre(self) -> Prices:
@@ -94,7 +102,11 @@ class Master:
         has_older_leaves = self.proof is not None and self.proof.leaves is not self.leaves
         return sum(array.nbytes for array in arrays) + (1 + has_older_leaves) * self.leaf_bytes
 
-    def copy(self) -> "Master":
+    def branching_edges(self) -> Bools:
+        """The open edges i < j between players whose prices move."""
+        return self.trees.open_edges() & np.outer(self.is_priced, self.is_priced)
+
+    def copy(self) -> Self:
         """One that can go its own way."""
         twin = copy.copy(self)
         twin.prices = Prices(self.prices.values.copy(), self.prices.members.copy())
@@ -103,25 +115,27 @@ class Master:
         twin._tree_pool = Trees._make(array.copy() for array in self._tree_pool)
         return twin
 
-    def narrowed(self, trees: AllowedTrees, workspace: Workspace) -> "Master":
+    def narrowed(self, trees: AllowedTrees, workspace: Workspace) -> Self:
         """A copy for a subset of its trees."""
         child = self.copy()
         child.trees = trees
         keep_trees_to(trees.state, child._tree_pool)
-        child.find_columns(workspace, keep_columns_to(trees.state, child.rows, child._pools))
+        state = trees.state * self.is_priced[:, np.newaxis]
+        child.find_columns(workspace, keep_columns_to(state, child.rows, child._pools))
         return child
 
-    def rooted(self, root: int, prices: Prices | None = None) -> "Master":
-        """A copy with no columns, for a tree with this root and by default the same prices."""
+    def rooted(self, root: Ints | int, prices: Prices | None = None) -> "Master":
+        """A copy with no columns, for a root or each player's root, by default at these prices."""
         twin, layout = self.copy(), self.layout
-        twin.rows = layout.rows(root, self._gain, self._step)
-        twin.prices = prices or tables.with_roles(layout, self.rows, self.centre, root)
+        roots = np.zeros(layout.n_players, np.int64) + root
+        twin.rows = layout.rows(roots, self._gain, self._step)
+        twin.prices = prices or tables.with_roles(layout, self.rows, self.centre)
         twin._centre = twin.prices.values.copy()
         twin._pools.sizes[:] = 0
         if prices is not None:  # whose cuts are others
             twin._tree_pool.weights[:] = 0
-        if root != NO_ROOT:
-            twin.leaves = tuple(own.rooted(layout, i, root) for i, own in enumerate(self.leaves))
+        if twin.is_rooted:
+            twin.leaves = tuple(self.leaves[i].rooted(layout, i, at) for i, at in enumerate(roots))
         return twin
 
     def solve(self, sweeps: int) -> None:
@@ -152,7 +166,7 @@ class Master:
             if not workspace.monitor.stop:
                 self.layout.call(search_locally, *problem, group, *self._tolerances())
 
-        players = np.arange(n) if players is None else players
+        players = np.flatnonzero(self.is_priced) if players is None else players
         groups = [players] if workspace.each is map else np.array_split(players, n // 8 + 2)
         list(workspace.each(search_for, groups))
 
@@ -176,7 +190,7 @@ class Master:
         lift(self.rows, prices, self.trees.state)
         sections, n = self.layout.sections(np.abs(prices.values)), self.layout.n_players
         size = float(sections.edge.max()) + float(sections.cuts.sum() + sections.limits.sum())
-        return prices, tree_part(self.rows, prices, self.trees.state) - _ROUNDING * size * n
+        return prices, tree_part(self.rows, prices, self.trees.state) - ROUNDING * size * n
 
     def search_at(self, prices: Prices, player: int, workspace: Workspace) -> ColumnSearch:
         """One player's search for columns, which adds to this master's pools."""
@@ -202,11 +216,11 @@ class Master:
             least, leaves[player] = leaves[player].priced(layout, search, self.trees, own)
             return below(least)
 
-        bound += sum(workspace.each(price_player, range(n)))
+        players = sum(workspace.each(price_player, np.flatnonzero(self.is_priced).tolist()))
         self.leaves = tuple(leaves)
-        if not bound > -math.inf:
+        if not bound + players > -math.inf:
             return None
-        proof = Proof(float(bound), self.rows, prices, self.leaves)
+        proof = Proof(float(bound + players), self.rows, prices, self.leaves, float(players))
         if self.proof is None or proof.bound > self.proof.bound:
             self.proof = proof
         return proof
@@ -233,7 +247,7 @@ class Master:
     def scale_steps(self, factor: float) -> None:
         """Lengthen or shorten the proximal steps."""
         self._step *= factor
-        self.rows = self.layout.rows(self.rows.root, self._gain, self._step)
+        self.rows = self.layout.rows(self.rows.roots, self._gain, self._step)
 
     def recentre(self) -> None:
         """Take the present prices as the centre."""
@@ -242,4 +256,4 @@ class Master:
 
 def below(price: float) -> float:
     """A player's price, with an allowance for the rounding of the sum over all players."""
-    return price - _ROUNDING * abs(price) if price < math.inf else price
+    return price - ROUNDING * abs(price) if price < math.inf else price

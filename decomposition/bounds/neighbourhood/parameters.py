@@ -79,6 +79,26 @@ class PricingParameters(Parameters):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SideParameters(Parameters):
+    """Tuning of the search of two weakly joined *sides* apart, each with a root of its own."""
+
+    fewest_players: int = within(6, 2, 10**6)
+    """A side has at least so many."""
+    weak_cut: float = within(0.7, 0, 1e6)
+    """The edges between the sides earn less than so many average edges."""
+    least_gap: float = within(0.06, 0, 1e6)
+    """Below a gap of so many shares, the sides keep their roots but are searched together."""
+    share_of_gap: float = within(0.6, 1e-3, 10)
+    """A side's node aims to close this part of the gap."""
+    rounds: int = within(6, 1, 10**4)
+    """The rounds at a side's node."""
+    integral: float = within(0.02, 0, 0.25)
+    """A side is not branched on once z(1 − z) is at most this on all its edges."""
+    node_bytes: int = within(2**29, 0, 2**50)
+    """The memory for the sides' nodes. Past it, the least promising lose their warm starts."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class NeighbourhoodParameters(Parameters):
     """Tuning of the neighbourhood bound. A *round* solves the master and looks for columns."""
 
@@ -86,6 +106,8 @@ class NeighbourhoodParameters(Parameters):
     """The master."""
     pricing: PricingParameters = PricingParameters()
     """Exact pricing."""
+    sides: SideParameters = SideParameters()
+    """The search of two sides apart."""
     dives: DiveParameters = DiveParameters(
         steps=12,
         least_share=0.0,
@@ -121,7 +143,7 @@ class NeighbourhoodParameters(Parameters):
     root: int = within(-1, -1, 10**6)
     """The root's position. By default it is one of the best tree's hubs."""
     tried_roots: int = within(2, 1, 10**6)
-    """How many hubs are tried as the root."""
+    """How many hubs are tried as the root, or as that of each side."""
     trial_players: int = within(64, 0, 10**6)
     """Past so many players a trial costs more than it gains, and the first hub is taken."""
     root_trial_rounds: int = within(20, 1, 10**6)

@@ -10,31 +10,20 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
-import networkx as nx
 import numpy as np
 
-from treegames.core.arrays import Tree
 from treegames.decomposition.bounds.neighbourhood import tables
 from treegames.decomposition.branch_and_bound.run import Run
 from treegames.decomposition.fitting.fitting import FittedTree
 
 from .diving import TreeSearch
 from .final_pricing import price_finally
-from .kernels.rows import NO_ROOT
 from .leaves import Proof
 from .master import Master, Workspace
+from .rooting import candidate_roots
 
 _LEAVES_A_NEIGHBOUR = 3
 _TRACED_PLAYERS = 128  # past this, a trace of all prices would take too much memory
-
-
-def hubs(tree: Tree) -> list[int]:
-    """The players by falling degree, and among equals by their distance to all others."""
-    graph: nx.Graph[int] = nx.Graph(tree)
-    distances = {
-        i: sum(lengths.values()) for i, lengths in nx.all_pairs_shortest_path_length(graph)
-    }
-    return sorted(graph, key=lambda i: (-len(graph[i]), distances[i], i))
 
 
 class RootLoop:
@@ -150,22 +139,13 @@ class RootLoop:
             n <= parameters.rooted_players
             and master.layout.stiffness <= parameters.rooted_stiffness
         )
-        if (
-            master.rows.root != NO_ROOT
-            or not suits
-            or self.bound >= self._run.cutoff
-            or not incumbents
-        ):
+        if master.is_rooted or not suits or self.bound >= self._run.cutoff or not incumbents:
             return
-        is_given = 0 <= parameters.root < n
-        count = parameters.tried_roots if n <= parameters.trial_players else 1
-        roots = [parameters.root] if is_given else hubs(incumbents.tree)[:count]
-        tried = [master.rooted(root) for root in roots]
+        tried = [master.rooted(roots) for roots in candidate_roots(master, incumbents.tree)]
+        rounds = parameters.root_trial_rounds * (len(tried) > 1)
         for rooted in tried:
             rooted.find_columns(workspace)
-            rooted.run_rounds(
-                workspace, parameters.root_trial_rounds * (len(roots) > 1), parameters.root_sweeps
-            )
+            rooted.run_rounds(workspace, rounds, parameters.root_sweeps)
         self.master = max(tried, key=Master.estimate)
         self.has_converged, self._bounds = False, []
 

@@ -7,6 +7,7 @@ third of the candidates that raise both children's bounds most.
 
 import math
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -17,13 +18,15 @@ from treegames.kernels.spanning import IN, OUT
 from .master import Master, Workspace
 from .parameters import NeighbourhoodParameters
 
+_Master = TypeVar("_Master", bound=Master)
+
 _PRIOR, _DECAY = 0.5, 0.7  # the weights of no correction and of an edge's past, against a new one
 
 
 @dataclass
-class _Candidate:
+class _Candidate(Generic[_Master]):
     edge: Edge
-    children: list[Master | None]
+    children: list[_Master | None]
     score: float = 0.0
 
 
@@ -46,8 +49,8 @@ class StrongBranching:
                 self._counts[edge] = _DECAY * self._counts[edge] + 1
 
     def choose(
-        self, master: Master, task: Task, workspace: Workspace
-    ) -> tuple[Edge, list[Master | None]]:
+        self, master: _Master, task: Task, workspace: Workspace
+    ) -> tuple[Edge, list[_Master | None]]:
         """The edge, and the masters without and with it; None where no tree is left."""
         parameters, here = self._parameters, master.estimate()
         gap = max(task.cutoff - here, 1e-9 * abs(here), 1e-300)
@@ -75,7 +78,7 @@ class StrongBranching:
 
     def _ranked(self, master: Master, fractionality: Floats, count: int) -> list[Edge]:
         scores = fractionality * np.exp(self._corrections / (self._counts + _PRIOR))
-        scores = np.where(master.trees.open_edges(), scores, 0).ravel()
+        scores = np.where(master.branching_edges(), scores, 0).ravel()
         best = np.argsort(-scores, kind="stable")[:count].tolist()
         return [divmod(flat, len(fractionality)) for flat in best if scores[flat] > 0]
 
@@ -90,6 +93,6 @@ class StrongBranching:
         return child.estimate()
 
 
-def _children(master: Master, edge: Edge, workspace: Workspace) -> list[Master | None]:
+def _children(master: _Master, edge: Edge, workspace: Workspace) -> list[_Master | None]:
     subsets = (master.trees.deciding([edge], value) for value in (OUT, IN))
     return [None if trees is None else master.narrowed(trees, workspace) for trees in subsets]

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from treegames.core.arrays import Floats
-from treegames.core.prices import EdgePrices, RolePrices
+from treegames.core.arrays import Floats, Ints
+from treegames.core.prices import EdgePrices, RolePrices, are_roots
 from treegames.decomposition.bounds.perspective.relaxation import Relaxed
 from treegames.decomposition.branch_and_bound.bound import Arrays
 from treegames.proofs import evidence
@@ -24,9 +24,17 @@ def as_tables(layout: Layout, entries: Any) -> Floats:
 
 
 def _by_player(layout: Layout, rows: Rows, prices: Prices) -> Floats:
-    """Without a root, what each player pays on each row of each of its edges."""
-    pairs = layout.sections(prices.values).pairs[0].astype(float)
+    """What each player pays on each row of each of its edges that have no roles."""
+    has_none = (rows.roots[:, np.newaxis] != rows.roots) | (rows.roots == NO_ROOT)
+    pairs = layout.sections(prices.values).pairs[0] * np.triu(has_none)[..., np.newaxis].astype(
+        float
+    )
     return np.asarray(pairs - pairs[..., rows.mirror].swapaxes(0, 1))
+
+
+def _root(rows: Rows) -> int | tuple[int, ...]:
+    """The one root, or else each player's."""
+    return int(rows.roots[0]) if np.ptp(rows.roots) == 0 else tuple(rows.roots.tolist())
 
 
 def _limit_prices(layout: Layout, prices: Prices) -> Floats:
@@ -36,7 +44,7 @@ def _limit_prices(layout: Layout, prices: Prices) -> Floats:
 
 def from_perspective(layout: Layout, root: Relaxed) -> Prices:
     """Prices without a root, at which the perspective bound's α proves that same bound."""
-    design, codes, prices, n = layout.design, layout.codes, layout.no_prices(NO_ROOT), len(root.z)
+    design, codes, prices, n = layout.design, layout.codes, layout.no_prices(False), len(root.z)
     lines, features = design.contrasts.shape[1], design.edge_features.shape[1]
     private, shared = np.zeros((n, n)), np.zeros((n, n, lines, lines, features))
     for player, (observed, count) in enumerate(zip(design.actions, design.counts, strict=True)):
@@ -56,9 +64,9 @@ def from_perspective(layout: Layout, root: Relaxed) -> Prices:
     return prices
 
 
-def with_roles(layout: Layout, rows: Rows, prices: Prices, root: int) -> Prices:
+def with_roles(layout: Layout, rows: Rows, prices: Prices) -> Prices:
     """Prices for a rooted tree, in which every role has the price that the edge had."""
-    rooted = Prices(layout.no_prices(root).values, prices.members.copy())
+    rooted = Prices(layout.no_prices(True).values, prices.members.copy())
     old, new = layout.sections(prices.values), layout.sections(rooted.values)
     new.edge[:], new.cuts[:], new.limits[:] = old.edge, old.cuts, old.limits
     new.pairs[:] = _by_player(layout, rows, prices)
@@ -69,7 +77,7 @@ def as_evidence(
     layout: Layout, rows: Rows, prices: Prices, partitions: Any
 ) -> evidence.NeighbourhoodEvidence:
     """As a certificate or a result holds them."""
-    sections, is_rooted = layout.sections(prices.values), rows.root != NO_ROOT
+    sections, is_rooted = layout.sections(prices.values), rows.roots[0] != NO_ROOT
     pairs = sections.pairs.astype(float) if is_rooted else _by_player(layout, rows, prices)
     curvature, shift = (
         pairs[..., CURVATURE],
@@ -77,7 +85,9 @@ def as_evidence(
     )
     if len(layout.design.contrasts) == 2:  # halves of single-precision numbers, which store well
         shift = shift.astype(np.float32).astype(float)
-    roles = evidence.RolePrices(rows.root, pairs[..., USE], curvature, shift) if is_rooted else None
+    roles = (
+        evidence.RolePrices(_root(rows), pairs[..., USE], curvature, shift) if is_rooted else None
+    )
     return evidence.NeighbourhoodEvidence(
         sections.edge.astype(float),
         np.empty((0, 0)) if is_rooted else curvature,
@@ -92,15 +102,13 @@ def as_evidence(
 
 def as_public(layout: Layout, rows: Rows, prices: Prices) -> EdgePrices:
     """Prices that will not change again, as users get them."""
-    sections, n = layout.sections(prices.values), layout.n_players
+    sections = layout.sections(prices.values)
     cuts = zip(prices.members, sections.cuts.tolist(), strict=True)
     pi = {frozenset(np.flatnonzero(cut).tolist()): price for cut, price in cuts if price}
-    roles, pairs = None, np.broadcast_to(0.0, (n, n, len(rows.mirror)))
-    if rows.root == NO_ROOT:
-        pairs = _by_player(layout, rows, prices)
-    else:
+    roles, pairs = None, _by_player(layout, rows, prices)
+    if rows.roots[0] != NO_ROOT:
         tau, kappa = (sections.pairs[..., row].astype(float) for row in (USE, CURVATURE))
-        roles = RolePrices(rows.root, tau, kappa, _Tables(layout, sections.pairs))
+        roles = RolePrices(_root(rows), tau, kappa, _Tables(layout, sections.pairs))
     edge, limits = sections.edge.astype(float), tuple(_limit_prices(layout, prices).tolist())
     return EdgePrices(edge, pairs[..., CURVATURE].copy(), _Tables(layout, pairs), pi, roles, limits)
 
@@ -132,20 +140,22 @@ def as_saved(layout: Layout, rows: Rows, prices: Prices) -> Arrays:
     """As a saved search holds them."""
     edge, pairs, cuts, limits = (part.copy() for part in layout.sections(prices.values))
     saved = {"edge_prices": edge, "pair_prices": pairs, "cut_prices": cuts, "limit_prices": limits}
-    return saved | {"cuts": prices.members.copy(), "root": np.array(rows.root)}
+    return saved | {"cuts": prices.members.copy(), "root": np.array(_root(rows))}
 
 
-def from_saved(layout: Layout, saved: Arrays) -> tuple[int, Prices]:
-    """The root and the prices in a saved search. Raises `ValueError` if they do not fit."""
+def from_saved(layout: Layout, saved: Arrays) -> tuple[Ints, Prices]:
+    """The roots and the prices in a saved search. Raises `ValueError` if they do not fit."""
     if "arcs" in saved:
         saved = _from_version_1(saved)
-    n, root = layout.n_players, int(saved["root"])
-    prices, cut_prices = layout.no_prices(root), saved["cut_prices"].ravel()
+    n = layout.n_players
+    roots = np.broadcast_to(saved["root"], n).astype(np.int64)
+    prices, cut_prices = layout.no_prices(roots[0] != NO_ROOT), saved["cut_prices"].ravel()
     sections = layout.sections(prices.values)
     parts = [saved[f"{name}_prices"] for name in ("edge", "pair", "limit")]
     shapes = [sections.edge.shape, sections.pairs.shape, sections.limits.shape]
     fits = [part.shape for part in parts] == shapes and saved["cuts"].shape == (cut_prices.size, n)
-    if not (fits and NO_ROOT <= root < n):
+    is_rooted = are_roots(roots.tolist(), n) and len(set(roots)) <= 2
+    if not (fits and (is_rooted or np.all(roots == NO_ROOT))):
         raise ValueError("its multipliers do not fit the data")
     kept = np.flatnonzero(cut_prices > 0)[: layout.cuts]
     with np.errstate(over="ignore"):
@@ -160,7 +170,7 @@ def from_saved(layout: Layout, saved: Arrays) -> tuple[int, Prices]:
         )
     if not np.isfinite(prices.values).all() or np.abs(sections.pairs[..., CURVATURE]).max() >= 0.5:
         raise ValueError("its multipliers are out of range")
-    return root, prices
+    return roots, prices
 
 
 def _from_version_1(saved: Arrays) -> Arrays:

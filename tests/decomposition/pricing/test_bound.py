@@ -15,6 +15,7 @@ from support import (
     observations,
     quick_and_slow,
     random_problem,
+    random_root,
     real_problem,
     tuned,
     two_parties,
@@ -86,7 +87,8 @@ def test_the_bound_is_never_above_enumeration_whatever_the_root(seeds):
     for seed in seeds:
         problem = extreme_problem(seed)
         optimum = learn(problem, method="enumerate", jobs=1).objective
-        for root in (None, *range(problem.n_players * (seed % 5 == 0 or seed >= 240))):
+        n, rng = problem.n_players, np.random.default_rng(seed)
+        for root in (None, random_root(n, rng), *range(n * (seed % 5 == 0 or seed >= 240))):
             assert converged(problem, 12, True, root) <= optimum * (1 + 1e-12), (seed, root)
 
 
@@ -133,6 +135,8 @@ def test_the_compiled_bound_is_that_of_the_pyomo_models(seed, cuts):
     ("seed", "root"),
     [
         (0, 1),
+        (1, (1, 1, 3, 3)),
+        pytest.param(2, (0, 2, 2, 0), marks=pytest.mark.slow),
         pytest.param(3, 2, marks=pytest.mark.slow),
         *(pytest.param(seed, seed % 4, marks=pytest.mark.slow) for seed in range(4, 16)),
     ],
@@ -181,6 +185,7 @@ def random_prices(problem, rng, root=None):
     [
         *((seed, 5, None) for seed in range(8)),
         *((seed, 4, seed % 4) for seed in range(6)),
+        *((seed, 4, (2, 1, 2, 1)) for seed in range(2)),
         *(pytest.param(seed, 5, seed % 5, marks=pytest.mark.slow) for seed in range(6, 40)),
     ],
 )

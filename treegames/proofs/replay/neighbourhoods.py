@@ -17,6 +17,7 @@ from itertools import combinations
 import numpy as np
 
 from treegames.core.arrays import Bools, Floats, Ints
+from treegames.core.prices import are_roots, root_of
 from treegames.proofs.evidence import (
     ATTRACTION_SWEEPS,
     FlawedProofError,
@@ -84,8 +85,8 @@ class NeighbourhoodBound:
             gains[np.ix_(members, members)] -= price
             edgeless -= price * (int(members.sum()) - 1)
         least, caps = [], self._problem.trees.caps.tolist()
-        root = None if evidence.roles is None else evidence.roles.root
         for player, name in enumerate(self._problem.data.players):
+            root = None if evidence.roles is None else root_of(evidence.roles.root, player)
             try:
                 partition = evidence.partitions[player]
                 leaves = Leaves.of(partition, player, caps[player], root, state[player])
@@ -104,8 +105,8 @@ class NeighbourhoodBound:
         require_multipliers(evidence.cut_prices, (len(cuts),), "cut")
         if roles is not None:
             require_multipliers(roles.use, arcs, "role", signed=True)
-            if not 0 <= roles.root < n:
-                raise FlawedProofError("the root is no player")
+            if not are_roots(roles.root, n):
+                raise FlawedProofError("a root is no player, or not its own root")
         if np.abs(np.triu(held.curvature, 1) if roles is None else held.curvature).max() >= 0.5:
             raise FlawedProofError("a curvature κ is not between −½ and ½")
         if cuts.shape[1] != n or not cuts.any(axis=1).all():
@@ -215,6 +216,11 @@ def _prices_of(player: int, evidence: NeighbourhoodEvidence) -> _Prices:
         use = np.concatenate([-roles.use[:, :, player], roles.use[:, player]])
         curvature = np.concatenate([-roles.curvature[:, :, player], roles.curvature[:, player]])
         shift = np.concatenate([-roles.shift[:, :, player].swapaxes(2, 3), roles.shift[:, player]])
+        roots = np.broadcast_to(roles.root, len(evidence.edge))
+        for other in np.flatnonzero(roots != roots[player]):
+            first_label = 2 * (player < other)  # as the child or as the parent, of label 0
+            for prices in (use, curvature, shift):
+                prices[:, other] = prices[first_label, other]
     outside = ~evidence.cuts[:, player]
     cuts = evidence.cuts[outside], evidence.cut_prices[outside]
     return _Prices(evidence.edge[player], use, curvature, np.moveaxis(shift, 1, -1), *cuts)

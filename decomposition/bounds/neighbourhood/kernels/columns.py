@@ -14,7 +14,7 @@ from treegames.core.arrays import Floats, Ints
 from treegames.kernels.compiler import compiled, hot, tiny
 from treegames.kernels.simd import SINGLES, load, total, zeros_for
 
-from .rows import CURVATURE, NO_ROOT, SHIFT, USE, Prices, Rows, Singles, edge_rows
+from .rows import CURVATURE, SHIFT, USE, Prices, Rows, Singles, edge_rows, has_roles
 
 
 class Pools(NamedTuple):
@@ -172,7 +172,7 @@ def add_column(
             listed[at + row] = first + (row if pays else rows.mirror[row])
         for entry, value in enumerate(interactions[number]):
             values[at + SHIFT + entry], square = sign * value, square + value * value
-        values[at + USE] = 0.0 if rows.root == NO_ROOT else sign  # else the rows of δ imply it
+        values[at + USE] = sign * has_roles(rows, player, other)  # or else the rows of δ imply it
         values[at + CURVATURE], at = sign * square, at + len(rows.mirror)
     pools.first_entry[player, place + 1], pools.sizes[player] = at, place + 1
     count_in_cuts(prices, player, neighbours, pools.in_cuts[player, place])

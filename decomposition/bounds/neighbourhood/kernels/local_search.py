@@ -88,7 +88,7 @@ def search_locally(
             if size:
                 price_neighbourhood(design, search, scratch, trial[:size])
 
-        if rows.root != NO_ROOT and not required:  # any edge may tempt a childless player
+        if search.own.root != NO_ROOT and not required:  # any edge may tempt a childless player
             for other in range(n):
                 if state[other] == FREE:
                     trial[0] = other

@@ -4,8 +4,9 @@ All prices lie in one vector. First comes δ_ij for each ordered pair. Then come
 the two ends of an edge must agree, by label, first end and second end: its use (τ), the square of
 its interaction K (κ), and K's entries in contrast coordinates (λ). The first end pays these prices
 and the second receives them. With a root the first end is the child, and the label says whether it
-is childless. Without one, it is the lower index, and there is one label. Last come the prices π of
-the cuts, and two for each limit on edges.
+is childless. Without one, or between players with different roots, the edge has no roles: the first
+end is the lower index, and the label is 0. Last come the prices π of the cuts, and two for each
+limit on edges.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -28,9 +29,9 @@ every neighbour counts as a `CHILD`."""
 
 
 class Rows(NamedTuple):
-    """What is the same in every master with one root. A limit has a row for each of its sides."""
+    """What all masters with these roots share. A limit has a row for each of its sides."""
 
-    root: int
+    roots: Ints  # of each player's group; either all are `NO_ROOT`, or none is
     first_cut: int
     mirror: Ints  # for each of an edge's rows, the one that is the same when K is transposed
     steps: Singles  # of each row: by how much its price moves with its residual
@@ -60,18 +61,27 @@ class PlayerPrices(NamedTuple):
 
 
 @tiny
+def has_roles(rows: Rows, player: int, other: int) -> bool:
+    """Whether an edge's prices depend on who is the parent."""
+    return bool(rows.roots[player] == rows.roots[other] != NO_ROOT)
+
+
+@tiny
 def edge_rows(rows: Rows, n: int, player: int, other: int, role: int) -> tuple[int, bool]:
     """The first row of an edge whose other end has this role, and whether the player pays."""
-    pays = player < other if rows.root == NO_ROOT else role >= PARENT
+    label, pays = role & 1, role >= PARENT
+    if not has_roles(rows, player, other):
+        label, pays = 0, player < other
     first, second = (player, other) if pays else (other, player)
-    return n * n + (((role & 1) * n + first) * n + second) * len(rows.mirror), pays
+    return n * n + ((label * n + first) * n + second) * len(rows.mirror), pays
 
 
 @compiled
 def player_prices(rows: Rows, prices: Prices, player: int) -> PlayerPrices:
     """One player's share of the prices."""
     (cuts, n), values = prices.members.shape, prices.values
-    roles, entries = 1 if rows.root == NO_ROOT else 4, len(rows.mirror) - SHIFT
+    root, entries = rows.roots[player], len(rows.mirror) - SHIFT
+    roles = 1 if root == NO_ROOT else 4
     edge, use, curvature = np.empty(n), np.empty((roles, n)), np.empty((roles, n))
     shift = np.empty((roles, entries, n))
     for other in range(n):
@@ -93,7 +103,7 @@ def player_prices(rows: Rows, prices: Prices, player: int) -> PlayerPrices:
         cut_prices[at] = values[rows.first_cut + priced[at]]
         for other in range(n):
             members[other, at] = prices.members[priced[at], other]
-    return PlayerPrices(player, rows.root, edge, use, curvature, shift, cut_prices, members)
+    return PlayerPrices(player, root, edge, use, curvature, shift, cut_prices, members)
 
 
 @tiny
