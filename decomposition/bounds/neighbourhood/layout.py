@@ -18,7 +18,7 @@ from .kernels.columns import Pools
 from .kernels.fit_cache import FitCache
 from .kernels.leaf_bound import Codes
 from .kernels.leaf_solve import Effort
-from .kernels.role_weights import WeightSteps
+from .kernels.role_weights import SplitBias, WeightSteps
 from .kernels.rows import CURVATURE, NO_ROOT, SHIFT, USE, PlayerPrices, Prices, Rows, Singles
 from .kernels.trees import Trees
 from .parameters import NeighbourhoodParameters
@@ -140,8 +140,8 @@ class Layout:
             pricing.childless_step / damping,
             min(max(3 / n, 0.015), 0.04),
         )
-        margin, role_bias = pricing.margin * share, float(pricing.role_splits)
-        return Effort(float(tolerance), margin, size, sweeps, steps, role_bias, splits)
+        bias = SplitBias(float(pricing.role_splits), float(pricing.role_regret))
+        return Effort(float(tolerance), pricing.margin * share, size, sweeps, steps, bias, splits)
 
     def call(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
         """Run a kernel on the design. Where fits are slow, the encoding's monitor can halt it."""

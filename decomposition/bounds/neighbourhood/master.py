@@ -203,15 +203,20 @@ class Master:
         """Bound every player's price, to a `tolerance` in all. None if it had to break off."""
         (prices, bound), layout, n = self.lifted_prices(), self.layout, self.layout.n_players
         effort, leaves = layout.effort(tolerance / n, self.share), list(self.leaves)
+        # A player with many near ties has many leaves, and a tolerance saves it the most work.
+        counts, pricing = np.array([len(own.records) for own in leaves]), layout.parameters.pricing
+        by_count = counts / counts[self.is_priced].mean()
+        shares = pricing.even_tolerance + (1 - pricing.even_tolerance) * by_count
         self._least_gain = min(self._parameters.least_gain * self.share, tolerance / n / 2)
-        most_bytes = _LARGEST_SHARE * layout.parameters.pricing.leaf_bytes / n
+        most_bytes = _LARGEST_SHARE * pricing.leaf_bytes / n
         self.leaves = ()  # so that each player's old leaves can be freed at once
 
         def price_player(player: int) -> float:
             if workspace.monitor.stop:
                 return -math.inf
             held, width = leaves[player].records.shape
-            own = effort._replace(splits=max(0, min(effort.splits, int(most_bytes / width) - held)))
+            splits = max(0, min(effort.splits, int(most_bytes / width) - held))
+            own = effort._replace(tolerance=effort.tolerance * shares[player], splits=splits)
             search = self.search_at(prices, player, workspace)
             least, leaves[player] = leaves[player].priced(layout, search, self.trees, own)
             return below(least)

@@ -64,8 +64,12 @@ class PricingParameters(Parameters):
     """The step on its weight as a childless child."""
     role_splits: float = within(0.5, 0, 100)
     """How readily a leaf is split on a role, rather than on a further neighbour."""
+    role_regret: float = within(2.0, 0, 100)
+    """The same, for a role whose weight lies on its less profitable side."""
     margin: float = within(0.004, 0, 1)
     """The ascent aims so many shares past what is needed, for its α to last at new prices."""
+    even_tolerance: float = within(0.5, 1e-3, 1)
+    """Players share this part of the tolerance evenly, and the rest in step with their leaves."""
     leaf_bytes: int = within(360 * 2**20, 2**10, 2**50)
     """The memory for the root's leaves. The best proof so far may hold as much again."""
     final_leaves: int = within(1000, 1, 10**9)
@@ -86,11 +90,11 @@ class SideParameters(Parameters):
     """A side has at least so many."""
     weak_cut: float = within(0.7, 0, 1e6)
     """The edges between the sides earn less than so many average edges."""
-    least_gap: float = within(0.06, 0, 1e6)
+    least_gap: float = within(0.08, 0, 1e6)
     """Below a gap of so many shares, the sides keep their roots but are searched together."""
     share_of_gap: float = within(0.6, 1e-3, 10)
     """A side's node aims to close this part of the gap."""
-    rounds: int = within(6, 1, 10**4)
+    rounds: int = within(9, 1, 10**4)
     """The rounds at a side's node."""
     integral: float = within(0.02, 0, 0.25)
     """A side is not branched on once z(1 − z) is at most this on all its edges."""
@@ -140,13 +144,19 @@ class NeighbourhoodParameters(Parameters):
     """The tree is rooted, and roles are priced, only up to so many players."""
     rooted_stiffness: float = within(4.0, 0, 1e12)
     """And only if coordinate ascent takes α across its range in so many steps, as at small C."""
+    rooted_step: float = within(0.1, 0, 1e6)
+    """The roles' prices have far to go, so at first the steps grow by this times the players."""
+    step_decay: float = within(5.0, 1e-3, 1e6)
+    """Each exact pricing shortens them by this share, divided by the number of players."""
     root: int = within(-1, -1, 10**6)
     """The root's position. By default it is one of the best tree's hubs."""
-    tried_roots: int = within(2, 1, 10**6)
-    """How many hubs are tried as the root, or as that of each side."""
+    tried_roots: float = within(6.0, 0, 1e6)
+    """So many hubs are tried as the root, or as that of each side, for a gap of one share."""
+    most_roots: int = within(5, 1, 10**6)
+    """At most so many are tried."""
     trial_players: int = within(64, 0, 10**6)
     """Past so many players a trial costs more than it gains, and the first hub is taken."""
-    root_trial_rounds: int = within(20, 1, 10**6)
+    root_trial_rounds: int = within(15, 1, 10**6)
     """Each is judged by the master's estimate after so many rounds."""
     large_table: int = within(36, 0, 10**6)
     """From so many players, exact pricing costs much more than the master."""

@@ -20,7 +20,7 @@ from .diving import TreeSearch
 from .final_pricing import price_finally
 from .leaves import Proof
 from .master import Master, Workspace
-from .rooting import candidate_roots
+from .rooting import best_rooted
 
 _LEAVES_A_NEIGHBOUR = 3
 _TRACED_PLAYERS = 128  # past this, a trace of all prices would take too much memory
@@ -44,6 +44,7 @@ class RootLoop:
         self._tolerance, self._doublings, self._turns = math.inf, 0, 0
         self._next_turn = 2 / 3 * self._parameters.unrooted_rounds
         self._bounds: list[float] = []
+        self._excess = 1.0  # by this factor the steps are still longer than at the end
         self._turn: Callable[[], list[FittedTree]] = list  # waits for the search's present turn
         self._final: Proof | None = None
         self._is_large, self._is_late = n >= self._parameters.large_table, False
@@ -141,12 +142,9 @@ class RootLoop:
         )
         if master.is_rooted or not suits or self.bound >= self._run.cutoff or not incumbents:
             return
-        tried = [master.rooted(roots) for roots in candidate_roots(master, incumbents.tree)]
-        rounds = parameters.root_trial_rounds * (len(tried) > 1)
-        for rooted in tried:
-            rooted.find_columns(workspace)
-            rooted.run_rounds(workspace, rounds, parameters.root_sweeps)
-        self.master = max(tried, key=Master.estimate)
+        self._excess = max(1.0, parameters.rooted_step * n)
+        master.scale_steps(self._excess)
+        self.master = best_rooted(master, incumbents.tree, self._run.cutoff, workspace)
         self.has_converged, self._bounds = False, []
 
     def _price(self, workspace: Workspace, predicted: float, known: float) -> None:
@@ -155,7 +153,9 @@ class RootLoop:
         if self._tolerance == math.inf:
             gap = abs(best - max(known, n * master.share))
             self._tolerance = self._parameters.first_tolerance * gap
-        proof = master.price_exactly(workspace, self._tolerance)
+        # While long steps make the prices swing, a close pricing would only make needless leaves.
+        swing = (master.estimate() - master.value()) / 2 if self._excess > 1 else 0.0
+        proof = master.price_exactly(workspace, max(self._tolerance, swing))
         if proof is None:
             return
         bound = max(self.bound, known, 0) * run.encoding.unit
@@ -168,7 +168,11 @@ class RootLoop:
         gap = run.cutoff - self.bound
         self.has_converged = gap <= 0 or self._has_stalled(min(gap, best))
         self._tighten(predicted, best)
-        if len(self._bounds) > 2 and gap > 0:
+        if self._excess > 1 and gap > 0:
+            factor = max(1 - self._parameters.step_decay / n, 0.5, 1 / self._excess)
+            master.scale_steps(factor)
+            self._excess, self.has_converged = self._excess * factor - 1e-9, False
+        elif len(self._bounds) > 2 and gap > 0:
             self._adapt_steps(gap)
 
     def _adapt_steps(self, gap: float) -> None:

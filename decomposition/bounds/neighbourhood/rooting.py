@@ -1,17 +1,15 @@
-"""Proposes the roots at which roles are priced.
+"""Chooses the roots at which roles are priced.
 
 Roles tighten the bound most near a root. A chamber's two parties are joined by about one weak edge,
 across which a single root does little, so each of them gets a root of its own.
 """
-
-from itertools import product
 
 import networkx as nx
 import numpy as np
 
 from treegames.core.arrays import Bools, Ints, Tree
 
-from .master import Master
+from .master import Master, Workspace
 
 
 def hubs(tree: Tree) -> list[int]:
@@ -23,16 +21,30 @@ def hubs(tree: Tree) -> list[int]:
     return sorted(graph, key=lambda i: (-len(graph[i]), distances[i], i))
 
 
-def candidate_roots(master: Master, tree: Tree) -> list[Ints]:
-    """Each player's root, for each choice that is worth a trial. `tree` is the best one known."""
+def best_rooted(master: Master, tree: Tree, cutoff: float, workspace: Workspace) -> Master:
+    """A rooted copy of the master. The best known tree's hubs are tried, for one side at a time."""
     parameters, n = master.layout.parameters, len(master.z)
+    wanted = 1 + parameters.tried_roots * (cutoff - master.estimate()) / master.share
+    count = int(min(max(wanted, 2), parameters.most_roots)) if n <= parameters.trial_players else 1
+    side = _weakly_joined_side(master, tree)
+    sides = [np.ones(n, bool)] if side is None else [side, ~side]
+    choices = [hubs(tuple((i, j) for i, j in tree if own[i] and own[j]))[:count] for own in sides]
     if 0 <= parameters.root < n:
-        return [np.full(n, parameters.root)]
-    count = parameters.tried_roots if n <= parameters.trial_players else 1
-    if (side := _weakly_joined_side(master, tree)) is None:
-        return [np.full(n, root) for root in hubs(tree)[:count]]
-    parts = (tuple((i, j) for i, j in tree if own[i] and own[j]) for own in (side, ~side))
-    return [np.where(side, *pair) for pair in product(*(hubs(part)[:count] for part in parts))]
+        sides, choices, count = [np.ones(n, bool)], [[parameters.root]], 1
+
+    def tried(roots: Ints) -> Master:
+        rooted = master.rooted(roots)
+        rooted.find_columns(workspace)
+        rooted.run_rounds(
+            workspace, parameters.root_trial_rounds * (count > 1), parameters.root_sweeps
+        )
+        return rooted
+
+    best = tried(np.where(sides[0], choices[0][0], choices[-1][0]))
+    for own, roots in zip(sides, choices, strict=True):
+        for root in roots[1:]:
+            best = max(best, tried(np.where(own, root, best.rows.roots)), key=Master.estimate)
+    return best
 
 
 def _weakly_joined_side(master: Master, tree: Tree) -> Bools | None:

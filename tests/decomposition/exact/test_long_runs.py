@@ -37,7 +37,7 @@ def learn(problem, tuning=None, **options):
         "neighbourhood__closing_rounds": 2,
         "neighbourhood__stall": 10.0,
         "neighbourhood__unrooted_rounds": 10,
-        "neighbourhood__tried_roots": 1,
+        "neighbourhood__most_roots": 1,
     }
     return treegames.learn(problem, parameters=tuned(**weak | (tuning or {})), **options)
 

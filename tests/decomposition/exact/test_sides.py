@@ -30,7 +30,7 @@ def apart(problem, tuning=None, **options):
         "neighbourhood__sides__rounds": 3,
         "neighbourhood__unrooted_rounds": 5,
         "neighbourhood__rooted_stiffness": 1e9,
-        "neighbourhood__tried_roots": 1,
+        "neighbourhood__most_roots": 1,
         "neighbourhood__stall": 10.0,
     }
     parameters = tuned(**weak | (tuning or {}))

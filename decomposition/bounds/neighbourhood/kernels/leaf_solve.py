@@ -12,7 +12,7 @@ from .ascent import Ascent, estimate, record_alpha, start, weigh_columns
 from .column_fit import ColumnSearch, assemble, fit_column
 from .fit_cache import entry_at, find, insert
 from .leaf_bound import Codes, Leaf, gather_sums, leaf_bound
-from .role_weights import WeightSteps, choose_split, step_weights, write_weights
+from .role_weights import SplitBias, WeightSteps, choose_split, step_weights, write_weights
 from .rows import SOLE_NEIGHBOUR, Bytes, cuts_charge
 from .sweeps import all_rows, sweep
 from .valuation import MAY_BE_OUT
@@ -29,7 +29,7 @@ class Effort(NamedTuple):
     working_set: int
     sweeps: int  # on one leaf
     steps: WeightSteps
-    role_bias: float  # see `choose_split`
+    bias: SplitBias
     splits: int  # the most leaves to split
 
 
@@ -85,7 +85,7 @@ def solve_by_ascent(
             copy_bytes(trial, record)
         if value >= level or estimated < min(level, reached + 3 * effort.margin):
             break
-    return value, choose_split(ascent.working, ascent.roles, n, effort.role_bias)
+    return value, choose_split(ascent.working, ascent.roles, n, effort.bias)
 
 
 @hot

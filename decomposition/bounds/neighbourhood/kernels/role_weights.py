@@ -32,6 +32,13 @@ class WeightSteps(NamedTuple):
     seed: float
 
 
+class SplitBias(NamedTuple):
+    """How much a role's fractional weight and its regret count, against a candidate's weight."""
+
+    weight: float
+    regret: float
+
+
 @tiny
 def weight_of(weights: RoleWeights, role: int, at: int) -> float:
     """The weight with which a candidate takes a role."""
@@ -87,15 +94,23 @@ def write_weights(working: Candidates, weights: RoleWeights, n: int, stored: Byt
             stored[2 * n + other] = int(255 * weights.childless[at] + 0.5)
 
 
+@tiny
+def _childless_lead(working: Candidates, at: int) -> float:
+    """By how much a candidate is more profitable as a childless child than as one with children."""
+    gains, use = working.gains, working.use
+    return float(
+        gains[CHILDLESS_CHILD, at] - use[CHILDLESS_CHILD, at] - gains[CHILD, at] + use[CHILD, at]
+    )
+
+
 @hot
 def _step_roles(working: Candidates, weights: RoleWeights, steps: WeightSteps) -> None:
     """Move the parent's weights, which sum to 1, and each child between its two roles."""
-    gains, use, parent, mean, typical = working.gains, working.use, weights.parent, 0.0, 1e-300
+    gains, parent, mean, typical = working.gains, weights.parent, 0.0, 1e-300
     profits = working.optional  # of being the parent, rather than what the candidate is now
     for at, mask in enumerate(working.masks):
         if mask & MAY_BE_CHILD == MAY_BE_CHILD:
-            ahead = gains[CHILDLESS_CHILD, at] - use[CHILDLESS_CHILD, at]
-            ahead -= gains[CHILD, at] - use[CHILD, at]
+            ahead = _childless_lead(working, at)
             moved = steps.childless * ahead / (gains[CHILD, at] + abs(ahead) + 1e-300)
             weights.childless[at] = min(max(weights.childless[at] + moved, 0.0), 1.0)
         if mask & MAY_BE_PARENT:
@@ -142,23 +157,45 @@ def step_weights(working: Candidates, weights: RoleWeights, steps: WeightSteps, 
 
 
 @hot
-def choose_split(working: Candidates, weights: RoleWeights, n: int, role_bias: float) -> int:
-    """The question that is most in doubt, coded as in `evidence.Partition`; `LEAF` if none is."""
-    split, most = evidence.LEAF, -np.inf
+def _parent_leads(working: Candidates, weights: RoleWeights, leads: Floats) -> tuple[float, float]:
+    """Fill in what each candidate gains by being the parent. Returns the mean and the most."""
+    mean, most = 0.0, -np.inf
+    for at, mask in enumerate(working.masks):
+        if mask & MAY_BE_PARENT:
+            otherwise = working.as_child[at] if mask & MAY_BE_CHILD else 0.0
+            leads[at] = working.as_parent[at] - (
+                max(otherwise, 0.0) if mask & MAY_BE_OUT else otherwise
+            )
+            mean, most = mean + weights.parent[at] * leads[at], max(most, leads[at])
+    return mean, most
+
+
+@hot
+def choose_split(working: Candidates, weights: RoleWeights, n: int, bias: SplitBias) -> int:
+    """The question that is most in doubt, coded as in `evidence.Partition`; `LEAF` if none is.
+
+    A role's weight may swing between 0 and 1. So a role is also in doubt by its *regret*, which is
+    what the bound loses because the weight is not on the more profitable side.
+    """
+    split, most, leads = evidence.LEAF, -np.inf, working.optional
+    mean_lead, best_lead = _parent_leads(working, weights, leads)
     for at, other in enumerate(working.players):
-        mask, parent, gain = working.masks[at], weights.parent[at], abs(working.gains[CHILD, at])
-        kind, doubt = -1, -np.inf
+        mask, parent = working.masks[at], weights.parent[at]
+        kind, doubt, gain = -1, -np.inf, abs(working.gains[CHILD, at]) + 1e-300
         if mask & MAY_BE_OUT and mask != MAY_BE_OUT:
             profit = max(working.as_child[at], working.as_parent[at])
             doubt = parent + (1 - parent) * weights.child[at] + 1e-6 * relative_profit(profit, gain)
             kind = evidence.MEMBER
-        elif not mask & MAY_BE_OUT:
-            childless = weights.childless[at]
-            if mask & MAY_BE_PARENT and mask & MAY_BE_CHILD:
-                kind, doubt = evidence.PARENT, role_bias * min(parent, 1 - parent)
-            other_doubt = role_bias * (1 - parent) * min(childless, 1 - childless)
-            if mask & MAY_BE_CHILD == MAY_BE_CHILD and other_doubt > doubt:
-                kind, doubt = evidence.CHILDLESS_CHILD, other_doubt
+        if not mask & MAY_BE_OUT and mask & MAY_BE_PARENT and mask & MAY_BE_CHILD:
+            regret = max((1 - parent) * (leads[at] - mean_lead), parent * (best_lead - leads[at]))
+            doubt = bias.weight * min(parent, 1 - parent) + bias.regret * regret / gain
+            kind = evidence.PARENT
+        if not mask & MAY_BE_OUT and mask & MAY_BE_CHILD == MAY_BE_CHILD:
+            childless, ahead = weights.childless[at], _childless_lead(working, at)
+            regret = max((1 - childless) * ahead, -childless * ahead)
+            own = bias.weight * min(childless, 1 - childless) + bias.regret * regret / gain
+            if (1 - parent) * own > doubt:
+                kind, doubt = evidence.CHILDLESS_CHILD, (1 - parent) * own
         if kind >= 0 and (split == evidence.LEAF or doubt * gain * np.sqrt(gain) > most):
             split, most = kind * n + other, doubt * gain * np.sqrt(gain)
     return split
