@@ -15,7 +15,7 @@ from treegames.core.tuning import Parameters, within
 class SearchParameters(Parameters):
     """Tuning of the branch and bound, whichever bound it runs on."""
 
-    node_bytes: int = within(2**30, 0, 2**50)
+    node_bytes: int = within(768 * 2**20, 0, 2**50)
     """The memory for open nodes. Past it, they lose their warm starts or go depth first."""
     seconds_between_saves: float = within(60.0, 0, 1e9)
     """How often a search with a file to resume from is saved."""

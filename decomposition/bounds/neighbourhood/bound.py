@@ -233,6 +233,7 @@ class NeighbourhoodBound(LowerBound):
         """The node's rounded tree. At times, the search for trees also takes a turn."""
         run, number, parameters = self._run, task.entry.number, self._parameters
         is_wide = task.cutoff - task.entry.bound > parameters.rebuild_gap * master.share
+        is_wide |= len(master.z) >= parameters.large_table
         interval = parameters.wide_rebuild_interval if is_wide else parameters.rebuild_interval
         if run.plan.effort and task.has_a_tree and number % interval == interval - 1:
             turn = (

@@ -98,7 +98,7 @@ class SideParameters(Parameters):
     """The rounds at a side's node."""
     integral: float = within(0.02, 0, 0.25)
     """A side is not branched on once z(1 − z) is at most this on all its edges."""
-    node_bytes: int = within(2**29, 0, 2**50)
+    node_bytes: int = within(384 * 2**20, 0, 2**50)
     """The memory for the sides' nodes. Past it, the least promising lose their warm starts."""
 
 
@@ -162,7 +162,7 @@ class NeighbourhoodParameters(Parameters):
     """From so many players, exact pricing costs much more than the master."""
     first_tolerance: float = within(0.7, 1e-9, 10)
     """The first exact pricing may fall short by this part of the perspective bound's gap."""
-    stall: float = within(1.2, 0, 1000)
+    stall: float = within(2.0, 0, 1000)
     """Branching starts when the root's bound rises by less than this part of a player's gap."""
     narrow_gap: float = within(0.15, 0, 1000)
     """In that rule a gap counts as at least so many shares, if the root cannot close it."""
@@ -191,7 +191,7 @@ class NeighbourhoodParameters(Parameters):
     rebuild_interval: int = within(32, 1, 10**9)
     """The search for trees takes a turn every so many nodes."""
     wide_rebuild_interval: int = within(3, 1, 10**9)
-    """The same, at nodes whose gap is above `rebuild_gap` shares."""
+    """The same in a large table, and at nodes whose gap is above `rebuild_gap` shares."""
     rebuild_gap: float = within(0.2, 0, 1e6)
     """From this gap, a better tree is likelier than a proof."""
     perspective_gap: float = within(0.8, 0, 1e6)
