@@ -144,8 +144,8 @@ class NeighbourhoodParameters(Parameters):
     """The tree is rooted, and roles are priced, only up to so many players."""
     rooted_stiffness: float = within(4.0, 0, 1e12)
     """And only if coordinate ascent takes α across its range in so many steps, as at small C."""
-    rooted_step: float = within(0.1, 0, 1e6)
-    """The roles' prices have far to go, so at first the steps grow by this times the players."""
+    long_step: float = within(0.1, 0, 1e6)
+    """The prices then have far to go, so at first the steps grow by this times the players."""
     step_decay: float = within(5.0, 1e-3, 1e6)
     """Each exact pricing shortens them by this share, divided by the number of players."""
     root: int = within(-1, -1, 10**6)
@@ -190,7 +190,7 @@ class NeighbourhoodParameters(Parameters):
     """The master's sweeps for each child that it tries, in each of its stages."""
     rebuild_interval: int = within(32, 1, 10**9)
     """The search for trees takes a turn every so many nodes."""
-    wide_rebuild_interval: int = within(3, 1, 10**9)
+    wide_rebuild_interval: int = within(2, 1, 10**9)
     """The same in a large table, and at nodes whose gap is above `rebuild_gap` shares."""
     rebuild_gap: float = within(0.2, 0, 1e6)
     """From this gap, a better tree is likelier than a proof."""

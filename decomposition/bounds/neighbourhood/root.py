@@ -130,21 +130,18 @@ class RootLoop:
         self._turn = list
 
     def _change_stage(self, workspace: Workspace) -> None:
-        """Once the prices are nearly right, take shorter steps, and price the roles."""
+        """Once the prices are nearly right, price the roles, with long steps that then shrink."""
         master, parameters, incumbents = self.master, self._parameters, self._run.incumbents
         if self._is_late or (self.rounds < parameters.unrooted_rounds and not self.has_converged):
             return
         master.scale_steps(parameters.master.late_step)
         self._is_late, n = True, len(master.z)
-        suits = (
-            n <= parameters.rooted_players
-            and master.layout.stiffness <= parameters.rooted_stiffness
-        )
-        if master.is_rooted or not suits or self.bound >= self._run.cutoff or not incumbents:
+        if n > parameters.rooted_players or master.is_rooted or self.bound >= self._run.cutoff:
             return
-        self._excess = max(1.0, parameters.rooted_step * n)
+        self._excess = max(1.0, parameters.long_step * n)
         master.scale_steps(self._excess)
-        self.master = best_rooted(master, incumbents.tree, self._run.cutoff, workspace)
+        if incumbents and master.layout.stiffness <= parameters.rooted_stiffness:
+            self.master = best_rooted(master, incumbents.tree, self._run.cutoff, workspace)
         self.has_converged, self._bounds = False, []
 
     def _price(self, workspace: Workspace, predicted: float, known: float) -> None:
@@ -194,7 +191,8 @@ class RootLoop:
         slack = self.master.estimate() - bounds[-1]
         if slack < gap / 2:  # the root will not close, and a narrow gap takes only a few nodes
             gap = max(gap, self._parameters.narrow_gap * self.master.share)
-        slow = gap * self._parameters.stall / n * min(1, 30 / n)
+        slow = gap * self._parameters.stall / n * min(1, 30 / n) ** 2
+        slow /= self.master.layout.stiffness ** (1 / 3)  # at large C, nodes cost more and gain less
         # While exact pricing keeps finding columns, the bound may stand still far below it.
         is_near = not slack > max(5 * slow, gap / 20)
         span = back if is_near else max(2 * back, 12)
