@@ -96,7 +96,7 @@ def test_a_node_of_one_side_is_solved_once_for_all_its_pairs(optimum, pairs, mon
     result = apart(PARTIES, certificate=tmp_path / "proof", jobs=2)
     assert len(set(branched)) == len(branched) < len(pairs) / 2
     assert_proved(PARTIES, result, optimum, tmp_path / "proof")
-    alone = apart(PARTIES, jobs=1)
+    alone = apart(PARTIES, certificate=tmp_path / "other", jobs=1)
     assert (alone.lower_bound, alone.details) == (result.lower_bound, result.details)
 
 
