@@ -9,7 +9,7 @@ from typing import Protocol
 import networkx as nx
 import numpy as np
 
-from treegames.core.arrays import Floats, Tree
+from treegames.core.arrays import Edge, Floats, Tree
 from treegames.core.monitor import Stopped
 from treegames.decomposition.baselines.chow_liu import mutual_information
 from treegames.decomposition.branch_and_bound.run import Run
@@ -113,7 +113,7 @@ class Dives:
         by_distance = nx.bfs_tree(nx.Graph(tree), int(random.integers(n)))
         size = min(parameters.region_players, math.ceil(n * share))
         region = set(itertools.islice(by_distance, size))
-        kept = root.trees.deciding([edge for edge in tree if region.isdisjoint(edge)], IN)
+        kept = _requiring(root.trees, [edge for edge in tree if region.isdisjoint(edge)])
         rebuilt = kept and self.dive(root.restricted(kept, math.inf), self.noise())
         if not rebuilt or rebuilt == tree:
             return None
@@ -144,3 +144,16 @@ class Dives:
             self._reports += 1
             objective = self._run.incumbents.objective
             self._run.monitor.report("search", self._reports, objective, self._bound)
+
+
+def _requiring(trees: AllowedTrees, edges: list[Edge]) -> AllowedTrees | None:
+    """Require the edges that fit. Below the root, one may close a cycle with required ones."""
+    components: nx.utils.UnionFind[int] = nx.utils.UnionFind()
+    fitting = []
+    for i, j in np.argwhere(trees.state == IN).tolist():
+        components.union(i, j)
+    for i, j in edges:
+        if trees.state[i, j] == FREE and components[i] != components[j]:
+            components.union(i, j)
+            fitting.append((i, j))
+    return trees.deciding(fitting, IN)

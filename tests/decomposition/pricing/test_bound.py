@@ -92,7 +92,7 @@ def test_the_bound_is_never_above_enumeration_whatever_the_root(seeds):
             assert converged(problem, 12, True, root) <= optimum * (1 + 1e-12), (seed, root)
 
 
-@pytest.mark.parametrize("seed", quick_and_slow(range(12), range(12, 300)))
+@pytest.mark.parametrize("seed", quick_and_slow([*range(12), 43], range(12, 300)))
 def test_branch_and_price_finds_what_enumeration_finds_and_proves_it(seed, tmp_path):
     problem, top = (
         random_problem(seed, 5 + seed % 2 * (seed > 23), seed % 3 > 0),
