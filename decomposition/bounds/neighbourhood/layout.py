@@ -108,7 +108,8 @@ class Layout:
         """
         master, trees, size = self.parameters.master, self.trees, gain / _USUAL_GAIN
         is_rooted = roots[0] != NO_ROOT
-        steps, largest = self.no_prices(is_rooted).values, self.no_prices(is_rooted).values + np.inf
+        steps = self.no_prices(is_rooted).values
+        largest = np.full_like(steps, np.inf)
         steps[:] = step * gain * max(size, 1) ** 0.25
         pairs = self.sections(steps).pairs
         pairs[..., SHIFT:] = step * max(size, 1) ** 0.33

@@ -26,9 +26,8 @@ def as_tables(layout: Layout, entries: Any) -> Floats:
 def _by_player(layout: Layout, rows: Rows, prices: Prices) -> Floats:
     """What each player pays on each row of each of its edges that have no roles."""
     has_none = (rows.roots[:, np.newaxis] != rows.roots) | (rows.roots == NO_ROOT)
-    pairs = layout.sections(prices.values).pairs[0] * np.triu(has_none)[..., np.newaxis].astype(
-        float
-    )
+    pairs = layout.sections(prices.values).pairs[0].astype(float)
+    pairs *= np.triu(has_none)[..., np.newaxis]
     return np.asarray(pairs - pairs[..., rows.mirror].swapaxes(0, 1))
 
 
